@@ -1,98 +1,73 @@
 //! Embeds the catalogue with the literals of its patterns, so that start-up parses nothing.
 
 use std::collections::BTreeSet;
-use std::fmt::Write;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-#[path = "src/pattern/literals.rs"]
-mod literals;
-#[path = "src/history/phrases.rs"]
-mod phrases;
+use triage_literals::pattern::{self as literals, END_OF_LITERAL};
+use triage_literals::phrase;
+
+/// A path and its contents.
+type File = (String, toml::Table);
 
 /// The keys of a condition that hold a pattern.
 const PATTERN_KEYS: &[&str] = &["line", "near", "report", "title", "matches"];
 
 fn main() {
-    let mut code = String::from("pub static SIGNATURES: &[Embedded] = &[\n");
-    for (path, table) in toml_files("signatures") {
-        let id = table
-            .get("id")
-            .and_then(toml::Value::as_str)
-            .unwrap_or_default();
-        let patterns = table.get("patterns").and_then(toml::Value::as_array);
-        let (mut lists, mut further) = (String::new(), String::new());
-        for pattern in patterns
-            .into_iter()
-            .flatten()
-            .filter_map(toml::Value::as_str)
-        {
-            let best = literals::required_literals(pattern);
-            write!(lists, "{}, ", list(&best)).unwrap();
-            write!(
-                further,
-                "b\"{}\", ",
-                literals::further_literals(pattern, &best).escape_ascii()
-            )
-            .unwrap();
-        }
-        writeln!(
-            code,
-            "Embedded {{ id: {id:?}, file: {}, literals: &[{lists}], further_literals: &[{further}] }},",
-            embed(&path)
+    let (signatures, knowledge) = (toml_files("signatures"), toml_files("knowledge"));
+    let mut report_literals = BTreeSet::new();
+    for pattern in patterns_in(signatures.iter().chain(&knowledge), &["report"]) {
+        report_literals.extend(literals::required_literals(&pattern));
+    }
+    let report_literals = Vec::from_iter(report_literals).join(&END_OF_LITERAL);
+    let known = patterns_in(knowledge.iter(), PATTERN_KEYS).into_iter();
+    let known = known.map(|pattern| {
+        format!(
+            "({pattern:?}, {})",
+            literal_list(&literals::required_literals(&pattern))
         )
-        .unwrap();
-    }
-    code.push_str("];\npub static KNOWLEDGE: &[((&str, &str), &str)] = &[\n");
-    let (mut fact_patterns, mut all_patterns) = (BTreeSet::new(), BTreeSet::new());
-    for (path, table) in toml_files("knowledge") {
-        let json = serde_json::to_string(&table).unwrap();
-        writeln!(code, "({}, {json:?}),", embed(&path)).unwrap();
-        if let Some(facts) = table.get("facts") {
-            collect_patterns(facts, &["report"], &mut fact_patterns);
-        }
-        collect_patterns(&table.into(), PATTERN_KEYS, &mut all_patterns);
-    }
-    let lists: Vec<_> = fact_patterns
-        .iter()
-        .map(|pattern| literal_list(pattern))
-        .collect();
-    writeln!(
-        code,
-        "];\npub static FACT_LITERALS: &[&[&[u8]]] = &[{}];",
-        lists.join(",\n")
-    )
-    .unwrap();
-    write_generated("catalogue.rs", &code);
-    let known = all_patterns
-        .iter()
-        .map(|pattern| format!("({pattern:?}, {}),\n", literal_list(pattern)));
-    write_generated("literals.rs", &format!("&[{}]", known.collect::<String>()));
-    write_generated("starters.rs", &starters());
+    });
+    let catalogue = format!(
+        "Embedded {{ signatures: {}, knowledge: {}, knowledge_literals: {}, report_literals: {} }}",
+        list(signatures.iter().map(signature)),
+        list(knowledge.iter().map(knowledge_file)),
+        list(known),
+        bytes(&report_literals),
+    );
+    write_generated("catalogue.rs", &catalogue);
+    write_generated(
+        "starters.rs",
+        &list(toml_files("index").iter().map(starter)),
+    );
 }
 
-/// The starter resolutions, each with its phrases ready to look for.
-fn starters() -> String {
-    let starter = |(path, table): (String, toml::Table)| {
-        let listed = table.get("phrases").and_then(toml::Value::as_array);
-        let folded: Vec<_> = listed
-            .into_iter()
-            .flatten()
-            .filter_map(toml::Value::as_str)
-            .map(phrases::fold)
-            .collect();
-        format!(
-            "Starter {{ file: {}, phrases: &{folded:?} }},\n",
-            embed(&path)
-        )
-    };
+fn signature((path, table): &File) -> String {
+    let id = table
+        .get("id")
+        .and_then(toml::Value::as_str)
+        .unwrap_or_default();
+    let (mut required, mut further) = (Vec::new(), Vec::new());
+    for pattern in strings(table, "patterns") {
+        let best = literals::required_literals(pattern);
+        required.push(literal_list(&best));
+        further.push(bytes(&literals::further_literals(pattern, &best)));
+    }
     format!(
-        "&[{}]",
-        toml_files("index")
-            .into_iter()
-            .map(starter)
-            .collect::<String>()
+        "EmbeddedSignature {{ id: {id:?}, {}, literals: {}, further_literals: {} }}",
+        embed(path),
+        list(required),
+        list(further)
     )
+}
+
+fn knowledge_file((path, table): &File) -> String {
+    let json = serde_json::to_string(table).unwrap();
+    format!("EmbeddedKnowledge {{ {}, json: {json:?} }}", embed(path))
+}
+
+fn starter((path, table): &File) -> String {
+    let phrases: Vec<_> = strings(table, "phrases").map(phrase::fold).collect();
+    format!("Starter {{ {}, phrases: &{phrases:?} }}", embed(path))
 }
 
 fn write_generated(name: &str, code: &str) {
@@ -100,7 +75,7 @@ fn write_generated(name: &str, code: &str) {
 }
 
 /// Every TOML file below a folder. One that does not parse is empty here, and `triage signatures check` names it.
-fn toml_files(folder: &str) -> Vec<(String, toml::Table)> {
+fn toml_files(folder: &str) -> Vec<File> {
     println!("cargo::rerun-if-changed={folder}");
     let (mut folders, mut files) = (vec![PathBuf::from(folder)], Vec::new());
     while let Some(folder) = folders.pop() {
@@ -127,21 +102,37 @@ fn toml_files(folder: &str) -> Vec<(String, toml::Table)> {
     files
 }
 
-/// An expression for a file's path and text.
+fn strings<'a>(table: &'a toml::Table, key: &str) -> impl Iterator<Item = &'a str> {
+    let items = table.get(key).and_then(toml::Value::as_array);
+    items.into_iter().flatten().filter_map(toml::Value::as_str)
+}
+
+/// The fields for a file's path and text.
 fn embed(path: &str) -> String {
-    format!("({path:?}, include_str!(concat!(env!(\"CARGO_MANIFEST_DIR\"), \"/\", {path:?})))")
+    format!(
+        "path: {path:?}, text: include_str!(concat!(env!(\"CARGO_MANIFEST_DIR\"), \"/\", {path:?}))"
+    )
 }
 
-fn literal_list(pattern: &str) -> String {
-    list(&literals::required_literals(pattern))
+fn list(expressions: impl IntoIterator<Item = String>) -> String {
+    format!("&[{}]", Vec::from_iter(expressions).join(",\n"))
 }
 
-fn list(literals: &literals::Literals) -> String {
-    let strings: Vec<_> = literals
-        .iter()
-        .map(|text| format!("b\"{}\"", text.escape_ascii()))
-        .collect();
-    format!("&[{}]", strings.join(", "))
+fn bytes(text: &[u8]) -> String {
+    format!("b\"{}\"", text.escape_ascii())
+}
+
+fn literal_list(literals: &literals::Literals) -> String {
+    list(literals.iter().map(|text| bytes(text)))
+}
+
+/// The patterns under any of these keys, at any depth.
+fn patterns_in<'a>(files: impl Iterator<Item = &'a File>, keys: &[&str]) -> BTreeSet<String> {
+    let mut patterns = BTreeSet::new();
+    for value in files.flat_map(|(_, table)| table.values()) {
+        collect_patterns(value, keys, &mut patterns);
+    }
+    patterns
 }
 
 fn collect_patterns(value: &toml::Value, keys: &[&str], patterns: &mut BTreeSet<String>) {

@@ -4,18 +4,11 @@
 //!
 //! Set TMPDIR to a folder on the disk that is to be measured. Linux only.
 
-#[path = "../tests/common/mod.rs"]
-mod common;
-#[path = "../tests/fake_github/mod.rs"]
-mod fake_github;
-#[path = "../tests/app/harness.rs"]
-mod harness;
-
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
-use fake_github::FakeGitHub;
-use harness::{App, MISSING_HEADER, TITLE};
+use triage_testkit::app::{App, MISSING_HEADER, TITLE};
+use triage_testkit::fake_github::FakeGitHub;
 
 const INSTALLATIONS: i64 = 50;
 const IDLE_ISSUES: i64 = 20;

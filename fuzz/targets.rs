@@ -2,14 +2,15 @@
 
 use std::sync::LazyLock;
 
-use crate::catalogue::{Catalogue, Limits, SourceFile};
-use crate::diagnosis::diagnose_text;
-use crate::facts::template::{self, Text};
-use crate::pattern::literals::folded;
-use crate::pattern::{Pattern, Sheet};
-use crate::read::{Page, Reader, decode_text};
-use crate::render::{markdown, terminal};
-use crate::symbol::{Symbol, stack};
+use crate::curate::diagnose::diagnose_text;
+use crate::{builtin, terminal};
+use triage_engine::catalogue::{Limits, SourceFile};
+use triage_engine::pattern::{Pattern, SearchablePage};
+use triage_engine::read::{Page, Reader, SourceKind, decode_text, page_of};
+use triage_engine::render::markdown;
+use triage_engine::symbol::{Symbol, stack};
+use triage_engine::template::{self, Text};
+use triage_literals::pattern::folded;
 
 /// # Safety
 /// `data` points at `size` bytes.
@@ -38,11 +39,13 @@ pub unsafe extern "C" fn LLVMFuzzerTestOneInput(data: *const u8, size: usize) ->
 fn read(input: &[u8]) {
     decode_text(input);
     // Refusing an input is fine.
-    let _ = Reader::new(&mut |page: Page| page.assert_is_clean()).read("input", input);
+    let _ =
+        Reader::new(&mut |page: Page| page.assert_is_clean()).read("input", SourceKind::Log, input);
 }
 
 fn explain(input: &[u8]) {
-    let diagnosis = diagnose_text(&Catalogue::builtin(), &String::from_utf8_lossy(input));
+    let project = builtin::engine().default_project();
+    let diagnosis = diagnose_text(&String::from_utf8_lossy(input), &project);
     terminal::report(
         &diagnosis,
         &terminal::Options {
@@ -51,7 +54,7 @@ fn explain(input: &[u8]) {
             all: true,
         },
     );
-    let comment = markdown::comment(&diagnosis, &markdown::Options::default());
+    let comment = markdown::summary(&diagnosis, &project);
     assert!(!comment.contains(|c: char| c.is_control() && c != '\n'));
 }
 
@@ -63,7 +66,7 @@ fn pattern(input: &[u8]) {
     let text = folded(page.text().as_bytes());
     let is_present = |literal: &Vec<u8>| memchr::memmem::find(&text, literal).is_some();
     let may_match = pattern.literals().is_empty() || pattern.literals().iter().any(is_present);
-    let may_match = may_match && crate::scan::holds_all(&text, pattern.further_literals());
+    let may_match = may_match && triage_engine::scan::holds_all(&text, pattern.further_literals());
     for span in (0..page.len()).filter_map(|line| pattern.find_at(&page, line)) {
         assert!(may_match);
         pattern.captures_at(&page, &span);
@@ -73,7 +76,7 @@ fn pattern(input: &[u8]) {
 fn symbol(input: &[u8]) {
     let text = String::from_utf8_lossy(input);
     Symbol::parse(&text).base();
-    stack::frames(&Sheet::new(page_of(&text)), 0);
+    stack::frames(&SearchablePage::new(page_of(&text)), 0);
 }
 
 fn signature(input: &[u8]) {
@@ -82,12 +85,7 @@ fn signature(input: &[u8]) {
         (name.len() < 6).then(|| Text::reported(name))
     })
     .map(|text| text.show());
-    Catalogue::builtin()
+    builtin::engine()
+        .catalogue()
         .with_usable_files(vec![SourceFile::new("a/b.toml", &text)], Limits::REPOSITORY);
-}
-
-fn page_of(text: &str) -> Page {
-    let mut all = Page::default();
-    Reader::new(&mut |page: Page| all.extend(&page, 0..page.len())).read_text("input", text);
-    all
 }

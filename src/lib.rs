@@ -1,26 +1,29 @@
-//! The `triage` command. The supported interfaces are its commands and their JSON.
+//! Finds the decisive error in a build log or an issue, and ranks its likely causes.
+//!
+//! ```
+//! use triage::{Engine, History, Project, Report};
+//!
+//! let report = Report::log("build.log", &b"pack.c:4:10: fatal error: zlib.h: No such file or directory"[..]);
+//! let diagnosis = Engine::new().diagnose(report, &Project::default(), &History::none())?;
+//! assert_eq!(diagnosis.findings[0].signature.as_deref(), Some("missing-header"));
+//! # Ok::<(), triage::Error>(())
+//! ```
+//!
+//! Nothing here prints or uses the network, apart from [`main`], which is the `triage` command.
 
-mod app;
-mod catalogue;
+mod api;
+mod builtin;
 mod cli;
 mod curate;
-mod diagnosis;
-mod facts;
 #[cfg(fuzzing)]
 #[path = "../fuzz/targets.rs"]
 mod fuzz;
-mod github;
-mod history;
-mod inspect;
-mod pattern;
-mod read;
-mod redact;
-mod render;
 #[cfg(unix)]
 mod run;
-mod scan;
-mod setup;
-mod symbol;
-mod sync;
+mod terminal;
 
+pub use api::{
+    Cause, Confidence, Diagnosis, Engine, Error, Evidence, Finding, History, Project, Related,
+    Report,
+};
 pub use cli::main;

@@ -5,11 +5,12 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 
+use super::host_args::HostArgs;
 use super::output;
 use super::place::DataDir;
 use super::serve::{DEFAULT_LOG, start_logging};
-use crate::app::action::{self, CommandsStopped, Runner, Settings};
-use crate::github::HostArgs;
+use crate::builtin;
+use triage_app::action::{self, CommandsStopped, Runner, Settings};
 
 /// Run as a step of a GitHub Actions workflow, with no server
 #[derive(clap::Args)]
@@ -51,7 +52,8 @@ fn from_runner(api_url: clap::Arg) -> clap::Arg {
 pub fn run(args: Args) -> Result<ExitCode> {
     let runner = Runner::from_env()?;
     let settings = Settings {
-        host: args.host,
+        host: args.host.settings(),
+        engine: builtin::engine(),
         data_dir: args.data_dir.path()?,
         logs: args.log,
         failed_jobs: args.failed_jobs,

@@ -7,13 +7,14 @@ use std::process::ExitCode;
 use anstyle::AnsiColor;
 use anyhow::{Context, Result};
 
+use super::host_args::HostArgs;
 use super::output;
 use super::place::DataDir;
 use super::serve::{DEFAULT_LISTEN, webhook_secret};
-use crate::github::{Host, HostArgs};
-use crate::setup::check::{self, Grade, Observation, Settings};
-use crate::setup::create::{Manifest, Registration, webhook_url};
-use crate::setup::health;
+use triage_app::setup::check::{self, Grade, Observation, Settings};
+use triage_app::setup::create::{Manifest, Registration, webhook_url};
+use triage_app::setup::health;
+use triage_github::Host;
 
 /// Register the GitHub App, and check its set-up
 #[derive(clap::Args)]
@@ -107,12 +108,13 @@ pub fn run(args: Args) -> Result<ExitCode> {
 }
 
 async fn create(args: Create) -> Result<String> {
-    let host = Host::new(&args.host)?;
+    let host = Host::new(&args.host.settings())?;
     let url = args
         .webhook_url
         .map(|url| webhook_url(&url, &host.web()))
         .transpose()?;
-    let registration = Registration::prepare(host, &args.host, &args.dir)?;
+    let config = include_str!("../../deploy/triage.toml");
+    let registration = Registration::prepare(host, &args.host.settings(), &args.dir, config)?;
     if let Some(code) = &args.code {
         return registration.with_code(code).await;
     }
@@ -138,7 +140,7 @@ async fn check(args: Check) -> Result<bool> {
         webhook_secret: webhook_secret(),
         data_dir: args.data_dir.path()?,
     };
-    let observations = check::check(&settings, Host::new(&args.host)?).await?;
+    let observations = check::check(&settings, Host::new(&args.host.settings())?).await?;
     let mut text = String::new();
     for Observation {
         grade,

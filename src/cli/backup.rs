@@ -7,7 +7,7 @@ use anyhow::Result;
 
 use super::output;
 use super::place::DataDir;
-use crate::app::backup;
+use triage_app::backup;
 
 /// Back up the data directory, or restore it
 #[derive(clap::Args)]

@@ -4,7 +4,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{anyhow, ensure};
 
-use crate::catalogue::{Catalogue, Limits, SourceFile};
+use triage_engine::catalogue::{Catalogue, Fault, Limits, SourceFile};
+
+use crate::builtin;
 
 #[derive(clap::Args)]
 pub struct CatalogueArgs {
@@ -21,15 +23,33 @@ impl CatalogueArgs {
         self.knowledge.is_some()
     }
 
+    /// Fails if a file cannot be used.
     pub fn load(&self) -> anyhow::Result<Catalogue> {
-        let mut catalogue = Catalogue::builtin();
-        if let Some(dir) = &self.knowledge {
-            catalogue = catalogue.with_knowledge(read_directory(dir)?);
+        self.add_signatures(self.base()?)
+    }
+
+    /// The built-in signatures, with the chosen knowledge.
+    pub fn base(&self) -> anyhow::Result<Catalogue> {
+        let (catalogue, faults) = self.unchecked_base()?;
+        match &self.knowledge {
+            Some(dir) if !faults.is_empty() => Err(refusal("knowledge", dir, &faults)),
+            _ => Ok(catalogue),
         }
-        for dir in &self.signatures {
-            catalogue = add_files(&catalogue, read_directory(dir)?, dir)?;
-        }
-        Ok(catalogue)
+    }
+
+    /// Leaves out the knowledge files that do not parse, and lists their faults.
+    pub fn unchecked_base(&self) -> anyhow::Result<(Catalogue, Vec<Fault>)> {
+        let builtin = builtin::engine().catalogue().clone();
+        Ok(match &self.knowledge {
+            Some(dir) => builtin.with_knowledge(read_directory(dir)?),
+            None => (builtin, Vec::new()),
+        })
+    }
+
+    pub fn add_signatures(&self, base: Catalogue) -> anyhow::Result<Catalogue> {
+        self.signatures.iter().try_fold(base, |catalogue, dir| {
+            add_files(&catalogue, read_directory(dir)?, dir)
+        })
     }
 }
 
@@ -47,12 +67,14 @@ pub fn add_files(
 ) -> anyhow::Result<Catalogue> {
     catalogue
         .with_files(files, Limits::LOCAL)
-        .map_err(|faults| {
-            let faults: Vec<_> = faults.iter().map(ToString::to_string).collect();
-            anyhow!(
-                "cannot use the signatures in {}:\n{}",
-                dir.display(),
-                faults.join("\n")
-            )
-        })
+        .map_err(|faults| refusal("signatures", dir, &faults))
+}
+
+pub fn refusal(what: &str, dir: &Path, faults: &[impl ToString]) -> anyhow::Error {
+    let faults: Vec<_> = faults.iter().map(ToString::to_string).collect();
+    anyhow!(
+        "cannot use the {what} in {}:\n{}",
+        dir.display(),
+        faults.join("\n")
+    )
 }

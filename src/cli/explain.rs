@@ -1,16 +1,16 @@
 //! `triage explain`
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use super::catalogue_args::CatalogueArgs;
 use super::inspection::{self, InspectOption};
-use super::output::{self, Format};
-use super::place::{Place, ResolutionFiles};
-use super::why;
-use crate::diagnosis::{Diagnosis, Related, Session};
-use crate::facts::Inspector;
-use crate::history::{self, History, Options, Repository};
+use super::output::{Format, View};
+use super::place::Place;
+use super::project_args::ProjectArgs;
+use super::{progress, why};
+use crate::builtin;
+use triage_engine::facts::Inspector;
+use triage_engine::{InputKind, Options, Report};
 
 /// Diagnose a log, or an issue saved as its title, an empty line and its body
 #[derive(clap::Args)]
@@ -26,6 +26,9 @@ pub struct Args {
     /// Logs, plain or compressed; `-` or none reads standard input
     #[arg(value_name = "FILE")]
     files: Vec<PathBuf>,
+    /// What the first file is [default: an issue if an empty line follows its first]
+    #[arg(long = "as", value_enum, value_name = "KIND")]
+    kind: Option<FileKind>,
     #[arg(long, value_enum, default_value_t)]
     format: Format,
     /// Show every cause of every finding in full
@@ -40,74 +43,66 @@ pub struct Args {
     #[command(flatten)]
     inspect: InspectOption,
     #[command(flatten)]
-    catalogue: CatalogueArgs,
+    project: ProjectArgs,
     #[command(flatten)]
     place: Place,
-    #[command(flatten)]
-    resolutions: ResolutionFiles,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum FileKind {
+    /// Its title on the first line, then its body
+    Issue,
+    /// A program's output, whatever it starts with
+    Log,
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
-    let catalogue = args.catalogue.load()?;
-    let resolutions = args.resolutions.load(&args.place)?;
-    let why_not = args.why_not.as_deref().map(|id| catalogue.entry(id));
-    let why_not = why_not.transpose()?;
-    let inspector = args.inspect.inspector(&catalogue, &args.files)?;
-    let stored = args.place.find();
-    if matches!(stored, Ok(Some(_))) {
-        history::compile_ahead();
+    let project = args.project.load(args.place.repo.as_deref())?;
+    if let Some(id) = &args.why_not {
+        project.full_catalogue().entry(id)?;
     }
-    let mut session = Session::new(&catalogue);
-    session.read_with(|reader| reader.read_paths(&args.files))?;
-    let (mut diagnosis, reasons) = session.finish_with_reasons(
-        args.why,
-        why_not,
-        inspector
+    let inspector = args.inspect.inspector(project.catalogue(), &args.files)?;
+    let scanned = builtin::engine().scan(report(&args), &project)?;
+    let options = Options {
+        inspector: inspector
             .as_ref()
             .map(|inspector| inspector as &dyn Inspector),
-    );
+        why: args.why,
+        why_not: args.why_not.as_deref(),
+        ..Options::default()
+    };
+    let diagnosis = args
+        .place
+        .with_past(|past| scanned.diagnose(past, &options))?;
     if let Some(inspector) = &inspector {
         inspection::warn_if_undecided(inspector, &diagnosis);
     }
-    diagnosis.related = related(
-        &diagnosis,
-        stored,
-        &args.place,
-        Options {
-            resolutions: &resolutions,
-            ..Options::default()
-        },
-    )?;
     let input = match &args.files[..] {
         [file] if file.as_os_str() != "-" => file.display().to_string(),
         [] | [_] => "stdin".to_owned(),
         _ => "these files".to_owned(),
     };
-    if args.why || why_not.is_some() {
-        return why::print(&diagnosis, &reasons, args.format, &input, args.all);
+    let view = View {
+        format: args.format,
+        input: &input,
+        all: args.all,
+        project: &project,
+    };
+    if args.why || args.why_not.is_some() {
+        return why::print(&diagnosis, &view);
     }
-    output::print_diagnosis(&diagnosis, args.format, &input, args.all)
+    view.print(&diagnosis)
 }
 
-/// Trouble with the history is reported, but does not hold back the diagnosis.
-pub fn related(
-    diagnosis: &Diagnosis,
-    stored: anyhow::Result<Option<(History, Repository)>>,
-    place: &Place,
-    options: Options,
-) -> anyhow::Result<Vec<Related>> {
-    let search = |(history, repository): (History, Repository)| {
-        history.related(&repository.name, diagnosis, options)
-    };
-    match stored.and_then(|found| found.map(search).transpose()) {
-        Ok(Some(related)) => return Ok(related),
-        Ok(None) if place.repo.is_some() => output::warn(&place.absence()?),
-        Ok(None) => {}
-        Err(error) => output::warn(&format!("history was not searched: {error:#}")),
-    }
-    history::written_resolutions(
-        place.repo.as_deref().unwrap_or_default(),
-        diagnosis,
-        options,
-    )
+/// The first file may be an issue. All others are logs.
+fn report(args: &Args) -> Report<'static> {
+    let mut inputs = args.files.iter().map(|path| progress::input(path));
+    let first = inputs
+        .next()
+        .unwrap_or_else(|| progress::input(Path::new("-")));
+    let kind = args.kind.map(|kind| match kind {
+        FileKind::Issue => InputKind::Issue,
+        FileKind::Log => InputKind::Log,
+    });
+    inputs.fold(Report::saved(first, kind), Report::with_log)
 }

@@ -9,9 +9,10 @@ use indicatif::HumanBytes;
 
 use super::listing::{self, Format};
 use super::output;
-use super::place::{Place, ResolutionFiles};
-use crate::history::{self, History};
-use crate::render::json;
+use super::place::Place;
+use super::project_args::ProjectArgs;
+use triage_engine::render::json;
+use triage_history::{self as history, History};
 
 /// Get a repository's history in, and look after it
 #[derive(clap::Args)]
@@ -48,7 +49,7 @@ enum Command {
         #[command(flatten)]
         place: Place,
         #[command(flatten)]
-        resolutions: ResolutionFiles,
+        project: ProjectArgs,
     },
     /// List the stored repositories and the state of their search indexes
     #[command(mut_arg("repo", |repo| repo.help("Only this repository")))]
@@ -84,10 +85,14 @@ fn dispatch(command: Command, out: &mut String) -> Result<()> {
             number,
             format,
             place,
-            resolutions,
+            project,
         } => {
             let (history, repository) = place.require()?;
-            let related = history.show(&repository, number, &resolutions.load(&place)?)?;
+            let related = history.show(
+                &repository,
+                number,
+                project.load(place.repo.as_deref())?.resolutions(),
+            )?;
             let name = &repository.name;
             let related = related.with_context(|| {
                 format!("{name}#{number} is not stored, or a resolution file excludes it")
@@ -124,7 +129,7 @@ fn dispatch(command: Command, out: &mut String) -> Result<()> {
 
 fn import(file: &Path, public: bool, place: &Place, out: &mut String) -> Result<()> {
     let name = place.name()?;
-    let input = crate::read::open_text(if file == "-" {
+    let input = triage_engine::read::open_text(if file == "-" {
         Path::new("/dev/stdin")
     } else {
         file

@@ -3,10 +3,11 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use super::catalogue_args::CatalogueArgs;
 use super::inspection::HostFiles;
-use super::output::{self, Format};
-use crate::inspect::{self, Outcome};
+use super::output::{self, Format, View};
+use super::project_args::ProjectArgs;
+use crate::builtin;
+use triage_inspect::{self as inspect, Outcome};
 
 /// Find out why an ELF program or shared library would not load, without running it
 #[derive(clap::Args)]
@@ -28,13 +29,17 @@ pub struct Args {
     #[arg(long)]
     all: bool,
     #[command(flatten)]
-    catalogue: CatalogueArgs,
+    project: ProjectArgs,
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
-    let catalogue = args.catalogue.load()?;
-    let outcome =
-        inspect::diagnose_file(&catalogue, inspect::open(&args.file)?, &args.with.open()?)?;
+    let project = args.project.load(None)?;
+    let outcome = inspect::diagnose_file(
+        &builtin::engine(),
+        &project,
+        inspect::open(&args.file)?,
+        &args.with.open()?,
+    )?;
     let name = args
         .file
         .display()
@@ -44,12 +49,13 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         output::print(&healthy(&name, &outcome))?;
         return Ok(ExitCode::from(1));
     }
-    output::print_diagnosis(
-        &outcome.diagnosis,
-        args.format,
-        "what the loader would print",
-        args.all,
-    )
+    let view = View {
+        format: args.format,
+        input: "what the loader would print",
+        all: args.all,
+        project: &project,
+    };
+    view.print(&outcome.diagnosis)
 }
 
 fn healthy(name: &str, outcome: &Outcome) -> String {

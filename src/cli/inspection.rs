@@ -4,9 +4,9 @@ use std::path::PathBuf;
 use std::rc::Rc;
 
 use super::output;
-use crate::catalogue::Catalogue;
-use crate::diagnosis::Diagnosis;
-use crate::inspect::{self, Elf, Environment, LogInspector, Setting};
+use triage_engine::catalogue::Catalogue;
+use triage_engine::diagnosis::Diagnosis;
+use triage_inspect::{self as inspect, Elf, Environment, LogInspector, Setting};
 
 #[derive(clap::Args)]
 pub struct HostFiles {

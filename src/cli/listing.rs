@@ -1,8 +1,8 @@
 //! Threads as `index show`, `search` and `replay` print them.
 
 use super::output;
-use crate::diagnosis::Related;
-use crate::render::outcome;
+use triage_engine::diagnosis::Related;
+use triage_engine::render::outcome;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {

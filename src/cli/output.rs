@@ -5,8 +5,10 @@ use std::process::ExitCode;
 
 use anyhow::Context;
 
-use crate::diagnosis::Diagnosis;
-use crate::render::{json, markdown, terminal};
+use triage_engine::render::{json, markdown};
+use triage_engine::{Diagnosis, Project};
+
+use crate::terminal;
 
 const DEFAULT_WIDTH: usize = 100;
 /// Longer rows are hard to read.
@@ -55,33 +57,48 @@ pub fn width() -> usize {
         .min(MAX_WIDTH)
 }
 
-/// Prints a diagnosis. Gives 0 if it has a cause or a past resolution to offer, else 1.
-pub fn print_diagnosis(
-    diagnosis: &Diagnosis,
-    format: Format,
-    input: &str,
-    all: bool,
-) -> anyhow::Result<ExitCode> {
-    print(&render(diagnosis, format, input, all)?)?;
-    Ok(ExitCode::from(u8::from(!diagnosis.offers_help())))
+/// How to show a diagnosis.
+pub struct View<'a> {
+    pub format: Format,
+    /// What to call the input, for lines that name none.
+    pub input: &'a str,
+    /// Show every cause of every finding in full.
+    pub all: bool,
+    pub project: &'a Project,
 }
 
-pub fn render(
-    diagnosis: &Diagnosis,
-    format: Format,
-    input: &str,
-    all: bool,
-) -> anyhow::Result<String> {
-    Ok(match format {
-        Format::Text => terminal::report(
-            diagnosis,
-            &terminal::Options {
-                width: width(),
-                input,
-                all,
-            },
-        ),
-        Format::Markdown => markdown::comment(diagnosis, &markdown::Options::default()),
-        Format::Json => serde_json::to_string_pretty(&json::Diagnosis::from(diagnosis))? + "\n",
-    })
+impl View<'_> {
+    /// Gives the [`status`].
+    pub fn print(&self, diagnosis: &Diagnosis) -> anyhow::Result<ExitCode> {
+        print(&self.render(diagnosis)?)?;
+        Ok(status(diagnosis))
+    }
+
+    pub fn render(&self, diagnosis: &Diagnosis) -> anyhow::Result<String> {
+        let Self {
+            format,
+            input,
+            all,
+            project,
+        } = *self;
+        Ok(match format {
+            Format::Text => terminal::report(
+                diagnosis,
+                &terminal::Options {
+                    width: width(),
+                    input,
+                    all,
+                },
+            ),
+            Format::Markdown => {
+                markdown::with_footer(markdown::summary(diagnosis, project), project)
+            }
+            Format::Json => serde_json::to_string_pretty(&json::Diagnosis::from(diagnosis))? + "\n",
+        })
+    }
+}
+
+/// 0 if it has a cause or a past resolution to offer, else 1.
+pub fn status(diagnosis: &Diagnosis) -> ExitCode {
+    ExitCode::from(u8::from(!diagnosis.offers_help()))
 }

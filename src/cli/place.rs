@@ -5,9 +5,10 @@ use std::process::Command;
 
 use anyhow::{Context, Result};
 
-use crate::history::{Curated, History, Repository};
+use triage_engine::Past;
+use triage_history::{History, Lookup, Repository};
 
-const PROJECT_RESOLUTIONS: &str = ".github/triage/resolutions";
+use super::output;
 
 #[derive(clap::Args)]
 pub struct Place {
@@ -24,13 +25,6 @@ pub struct DataDir {
     /// Where data is kept [default: the platform's data folder]
     #[arg(long, value_name = "DIR", env = "TRIAGE_DATA_DIR")]
     data_dir: Option<PathBuf>,
-}
-
-#[derive(clap::Args)]
-pub struct ResolutionFiles {
-    /// A folder of resolution files [default: the checkout's .github/triage/resolutions]
-    #[arg(long, value_name = "DIR")]
-    resolutions: Option<PathBuf>,
 }
 
 pub fn default_data_dir() -> Result<PathBuf> {
@@ -90,31 +84,34 @@ impl Place {
             data_dir.display()
         ))
     }
-}
 
-impl ResolutionFiles {
-    /// The checkout's own files apply unless `--repo` names another repository.
-    pub fn load(&self, place: &Place) -> Result<Vec<Curated>> {
-        let is_meant = |_: &PathBuf| {
-            place.repo.as_ref().is_none_or(|repo| {
-                remotes()
-                    .iter()
-                    .any(|remote| remote.eq_ignore_ascii_case(repo))
-            })
+    /// Lends the repository's past. Trouble with the history is reported, but does not hold back a diagnosis.
+    pub fn with_past<T>(&self, diagnose: impl FnOnce(&mut dyn Past) -> T) -> T {
+        let warn =
+            |error: &anyhow::Error| output::warn(&format!("history was not searched: {error:#}"));
+        let stored = self.find().inspect_err(warn);
+        if matches!(stored, Ok(None)) && self.repo.is_some() {
+            output::warn(&self.absence().unwrap_or_else(|error| format!("{error:#}")));
+        }
+        let (history, repository) = stored.ok().flatten().unzip();
+        let repo = repository.map(|stored| stored.name).or(self.repo.clone());
+        let lookup = Lookup {
+            history: history.as_ref(),
+            repo: repo.as_deref().unwrap_or_default(),
         };
-        let of_checkout = || {
-            Some(checkout()?.join(PROJECT_RESOLUTIONS))
-                .filter(|folder| folder.is_dir())
-                .filter(is_meant)
-        };
-        self.resolutions
-            .clone()
-            .or_else(of_checkout)
-            .map_or(Ok(Vec::new()), |folder| Curated::load(&folder))
+        diagnose(&mut lookup.or_warn(warn))
     }
 }
 
-fn checkout() -> Option<PathBuf> {
+/// Whether the checkout has this repository as a remote.
+pub fn is_remote(repo: &str) -> bool {
+    remotes()
+        .iter()
+        .any(|remote| remote.eq_ignore_ascii_case(repo))
+}
+
+/// The root of the checkout that holds the current directory.
+pub fn checkout() -> Option<PathBuf> {
     std::env::current_dir()
         .ok()?
         .ancestors()

@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 use super::listing::{Format, count, printable};
 use super::output;
 use super::place::DataDir;
-use crate::app::queue::{self, Listed, Queue};
+use triage_app::queue::{self, Listed, Queue};
 
 /// List the App's unfinished deliveries, or try them again
 #[derive(clap::Args)]

@@ -10,13 +10,14 @@ use std::process::ExitCode;
 use anyhow::{Context, Result};
 use indicatif::ProgressBar;
 
-use super::catalogue_args::CatalogueArgs;
 use super::listing::{Format, count, printable};
 use super::output;
-use super::place::{Place, ResolutionFiles};
-use crate::diagnosis::{Diagnosis, Policy};
-use crate::history::Thread;
-use crate::render::json;
+use super::place::Place;
+use super::project_args::ProjectArgs;
+use crate::builtin;
+use triage_engine::diagnosis::Diagnosis;
+use triage_engine::render::json;
+use triage_history::Thread;
 
 const COMMONEST: usize = 5;
 
@@ -39,35 +40,28 @@ pub struct Args {
     #[command(flatten)]
     place: Place,
     #[command(flatten)]
-    catalogue: CatalogueArgs,
-    #[command(flatten)]
-    resolutions: ResolutionFiles,
+    project: ProjectArgs,
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
     let (history, repository) = args.place.require()?;
-    let catalogue = args.catalogue.load()?;
-    let resolutions = args.resolutions.load(&args.place)?;
+    let engine = builtin::engine();
+    let project = args.project.load(args.place.repo.as_deref())?;
     if let Some(path) = &args.features {
         let mut file = BufWriter::new(
             File::create(path).with_context(|| format!("cannot write {}", path.display()))?,
         );
-        history.write_features(&repository, &catalogue, &mut file)?;
+        history.write_features(&repository, &engine, &project, &mut file)?;
         file.flush()?;
     } else if args.format == Format::Json {
         let mut out = std::io::stdout().lock();
-        let replayed = history.replay(
-            &repository,
-            &catalogue,
-            &resolutions,
-            |thread, diagnosis| {
-                let line = serde_json::to_string(&Line {
-                    number: thread.number,
-                    diagnosis: diagnosis.into(),
-                })?;
-                Ok(writeln!(out, "{line}")?)
-            },
-        );
+        let replayed = history.replay(&repository, &engine, &project, |thread, diagnosis| {
+            let line = serde_json::to_string(&Line {
+                number: thread.number,
+                diagnosis: diagnosis.into(),
+            })?;
+            Ok(writeln!(out, "{line}")?)
+        });
         let is_closed = |error: &anyhow::Error| {
             error
                 .downcast_ref::<io::Error>()
@@ -83,16 +77,11 @@ pub fn run(args: Args) -> Result<ExitCode> {
     } else {
         let progress = ProgressBar::new(history.store.counts(&repository)?.0);
         let mut summary = Summary::default();
-        history.replay(
-            &repository,
-            &catalogue,
-            &resolutions,
-            |thread, diagnosis| {
-                summary.add(thread, diagnosis, args.examples);
-                progress.inc(1);
-                Ok(())
-            },
-        )?;
+        history.replay(&repository, &engine, &project, |thread, diagnosis| {
+            summary.add(thread, diagnosis, args.examples);
+            progress.inc(1);
+            Ok(())
+        })?;
         progress.finish_and_clear();
         output::print(&summary.describe(&repository.name)?)?;
     }
@@ -119,15 +108,12 @@ struct Summary {
 impl Summary {
     fn add(&mut self, thread: &Thread, diagnosis: &Diagnosis, examples: usize) {
         self.issues += 1;
-        if diagnosis.verdict(&Policy::default()).is_err() {
+        if !diagnosis.would_comment() {
             return;
         }
         self.comments += 1;
         let mut example = format!("#{} {}\n", thread.number, printable(&thread.title));
-        let finding = diagnosis
-            .findings
-            .first()
-            .filter(|finding| finding.worth_posting);
+        let finding = diagnosis.lead();
         if let Some((finding, signature)) =
             finding.and_then(|finding| Some((finding, finding.signature.clone()?)))
         {

@@ -5,10 +5,10 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 
-use super::catalogue_args::CatalogueArgs;
 use super::listing::count;
 use super::output;
-use super::place::{Place, ResolutionFiles};
+use super::place::Place;
+use super::project_args::ProjectArgs;
 use crate::curate::report::Report;
 
 /// Write an HTML page on what the App said, or would have said, in a repository
@@ -23,16 +23,14 @@ pub struct Args {
     #[command(flatten)]
     place: Place,
     #[command(flatten)]
-    catalogue: CatalogueArgs,
-    #[command(flatten)]
-    resolutions: ResolutionFiles,
+    project: ProjectArgs,
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
     let (history, repository) = args.place.require()?;
-    let recorded = crate::app::recorded(&args.place.data_dir()?, Some(&repository.name))?;
-    let (catalogue, resolutions) = (args.catalogue.load()?, args.resolutions.load(&args.place)?);
-    let report = Report::gather(&history, &repository, &catalogue, &resolutions, &recorded)?;
+    let recorded = triage_app::recorded(&args.place.data_dir()?, Some(&repository.name))?;
+    let project = args.project.load(args.place.repo.as_deref())?;
+    let report = Report::gather(&history, &repository, &project, &recorded)?;
     if args.output.as_os_str() == "-" {
         output::print(&report.to_html()?)?;
     } else {

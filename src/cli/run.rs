@@ -4,14 +4,13 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use super::catalogue_args::CatalogueArgs;
-use super::explain;
 use super::inspection::HostFiles;
-use super::output::{self, Format};
-use super::place::{Place, ResolutionFiles};
-use crate::diagnosis::Session;
-use crate::history::Options;
-use crate::inspect::{self, Environment, LogInspector, Setting};
+use super::output::{self, Format, View};
+use super::place::Place;
+use super::project_args::ProjectArgs;
+use crate::builtin;
+use triage_engine::{Input, Options, Report};
+use triage_inspect::{self as inspect, Environment, LogInspector, Setting};
 
 /// Run a command, and if it fails, diagnose its output and inspect its binaries
 #[derive(clap::Args)]
@@ -33,30 +32,35 @@ pub struct Args {
     #[command(flatten)]
     with: HostFiles,
     #[command(flatten)]
-    catalogue: CatalogueArgs,
+    project: ProjectArgs,
     #[command(flatten)]
     place: Place,
-    #[command(flatten)]
-    resolutions: ResolutionFiles,
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
-    let catalogue = args.catalogue.load()?;
-    let resolutions = args.resolutions.load(&args.place)?;
-    let mut session = Session::new(&catalogue);
-    // A command may well print nothing, which is no error here.
-    let ending = crate::run::run(Path::new(&args.command[0]), &args.command[1..], |text| {
-        _ = session.add("output", text)
-    })?;
+    let project = args.project.load(args.place.repo.as_deref())?;
+    let (ending, scanned) =
+        crate::run::run(Path::new(&args.command[0]), &args.command[1..], |text| {
+            // A command may well print nothing, which is no error here.
+            let report = Report::default().with_optional_log(Input::stream("output", text));
+            builtin::engine().scan(report, &project)
+        })?;
     let report = || {
-        let mut diagnosis =
-            session.finish_with(&LogInspector::new(catalogue.knowledge(), setting(&args)?));
+        let inspector = LogInspector::new(project.catalogue().knowledge(), setting(&args)?);
         let options = Options {
-            resolutions: &resolutions,
+            inspector: Some(&inspector),
             ..Options::default()
         };
-        diagnosis.related = explain::related(&diagnosis, args.place.find(), &args.place, options)?;
-        let text = output::render(&diagnosis, args.format, "the command's output", args.all)?;
+        let diagnosis = args
+            .place
+            .with_past(|past| scanned?.diagnose(past, &options))?;
+        let view = View {
+            format: args.format,
+            input: "the command's output",
+            all: args.all,
+            project: &project,
+        };
+        let text = view.render(&diagnosis)?;
         output::print_to_stderr(&if args.format == Format::Json {
             text
         } else {

@@ -6,11 +6,12 @@ use anyhow::{Result, ensure};
 
 use super::listing::{self, Format};
 use super::output;
-use super::place::{Place, ResolutionFiles};
-use crate::catalogue::Catalogue;
-use crate::diagnosis::diagnose_text;
-use crate::history;
-use crate::render::json;
+use super::place::Place;
+use super::project_args::ProjectArgs;
+use crate::builtin;
+use triage_engine::render::json;
+use triage_engine::{NoPast, Report};
+use triage_history as history;
 
 /// Search a repository's history and the starter resolutions
 #[derive(clap::Args)]
@@ -30,7 +31,7 @@ pub struct Args {
     #[command(flatten)]
     place: Place,
     #[command(flatten)]
-    resolutions: ResolutionFiles,
+    project: ProjectArgs,
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
@@ -44,15 +45,20 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let source = source
         .as_ref()
         .map(|(history, repository)| (history, repository));
-    let mut query = diagnose_text(&Catalogue::builtin(), &text);
-    query.excerpt = crate::diagnosis::Excerpt {
+    let (engine, project) = (
+        builtin::engine(),
+        args.project.load(args.place.repo.as_deref())?,
+    );
+    let mut query = engine.diagnose(Report::text(&text), &project, &mut NoPast)?;
+    query.excerpt = triage_engine::diagnosis::Excerpt {
         title: String::new(),
         text,
     };
     let found = history::search(
         source,
         &query,
-        &args.resolutions.load(&args.place)?,
+        project.resolutions(),
+        engine.starters(),
         args.limit.into(),
     )?;
     match (args.format, source) {

@@ -9,9 +9,10 @@ use anyhow::{Context, Result, bail};
 use clap::value_parser;
 use tracing_subscriber::EnvFilter;
 
+use super::host_args::HostArgs;
 use super::place::DataDir;
-use crate::app::server::{Settings, serve};
-use crate::github::HostArgs;
+use crate::builtin;
+use triage_app::server::{Settings, serve};
 
 /// Not an option, since anyone on the machine can read a command line.
 const SECRET: &str = "TRIAGE_WEBHOOK_SECRET";
@@ -93,7 +94,8 @@ pub fn run(args: Args) -> Result<ExitCode> {
         })?,
         private_key_path: private_key_path.clone(),
         webhook_secret: webhook_secret.clone(),
-        host: args.host,
+        host: args.host.settings(),
+        engine: builtin::engine(),
         data_dir: args.data_dir.path()?,
         listen: args.listen,
         catch_up_interval: Duration::from_secs(args.catch_up_seconds.into()),

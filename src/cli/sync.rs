@@ -7,12 +7,14 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, bail};
 use indicatif::{HumanCount, HumanDuration, ProgressBar};
 
+use super::host_args::HostArgs;
 use super::listing::count;
 use super::output;
 use super::place::Place;
-use crate::github::{App, Client, Error, Host, HostArgs, model};
-use crate::history::{History, check_name};
-use crate::sync::{self, Options, Outcome, Progress};
+use triage_engine::github_names::check_name;
+use triage_github::sync::{self as sync, Options, Outcome, Progress};
+use triage_github::{App, Client, Error, Host, model};
+use triage_history::History;
 
 /// How often progress is written where there is no terminal to redraw.
 const LOG_INTERVAL: Duration = Duration::from_secs(10);
@@ -99,7 +101,7 @@ async fn fetch(
 }
 
 async fn sign_in(args: &Args, name: &str) -> Result<Client> {
-    let host = Host::new(&args.host)?;
+    let host = Host::new(&args.host.settings())?;
     let token = std::env::var("GITHUB_TOKEN").unwrap_or_default();
     if !token.trim().is_empty() {
         return Ok(Client::with_token(host, Some(&token)));

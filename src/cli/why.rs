@@ -3,10 +3,10 @@
 use std::fmt::{self, Write};
 use std::process::ExitCode;
 
-use super::output::{self, Format};
-use crate::diagnosis::why::{Reasons, Scores, Why};
-use crate::diagnosis::{Diagnosis, Policy};
-use crate::render::json;
+use super::output::{self, Format, View};
+use triage_engine::diagnosis::why::{Reasons, Scores, Why};
+use triage_engine::diagnosis::{Diagnosis, Verdict};
+use triage_engine::render::json;
 
 /// More causes that are not offered would bury those that are.
 const MAX_ABSENT_IN_FULL: usize = 3;
@@ -20,14 +20,8 @@ struct Explained<'a> {
     reasons: &'a Reasons,
 }
 
-pub fn print(
-    diagnosis: &Diagnosis,
-    reasons: &Reasons,
-    format: Format,
-    input: &str,
-    all: bool,
-) -> anyhow::Result<ExitCode> {
-    let verdict = verdict(diagnosis);
+pub fn print(diagnosis: &Diagnosis, view: &View<'_>) -> anyhow::Result<ExitCode> {
+    let (verdict, reasons, format) = (verdict(diagnosis), &diagnosis.reasons, view.format);
     if format == Format::Json {
         let explained = Explained {
             diagnosis: diagnosis.into(),
@@ -35,9 +29,9 @@ pub fn print(
             reasons,
         };
         output::print(&(serde_json::to_string_pretty(&explained)? + "\n"))?;
-        return Ok(ExitCode::from(u8::from(!diagnosis.offers_help())));
+        return Ok(output::status(diagnosis));
     }
-    let status = output::print_diagnosis(diagnosis, format, input, all)?;
+    let status = view.print(diagnosis)?;
     let text = describe(reasons, &verdict)?.replace(|c: char| c.is_control() && c != '\n', " ");
     // In Markdown, an indented block is inert whatever it holds.
     output::print(&textwrap::indent(
@@ -52,15 +46,12 @@ pub fn print(
 }
 
 fn verdict(diagnosis: &Diagnosis) -> String {
-    let policy = Policy::default();
-    let first = diagnosis
-        .findings
-        .first()
-        .filter(|_| diagnosis.verdict_on_findings(&policy).is_ok());
-    match (diagnosis.verdict(&policy), first) {
-        (Err(silence), _) => format!("The App would stay silent: {silence}."),
-        (Ok(()), None) => "The App would comment: a past thread matches strongly.".to_owned(),
-        (Ok(()), Some(finding)) => format!(
+    match (diagnosis.verdict, diagnosis.lead()) {
+        (Verdict::Silent(silence), _) => format!("The App would stay silent: {silence}."),
+        (Verdict::Comment, None) => {
+            "The App would comment: a past thread matches strongly.".to_owned()
+        }
+        (Verdict::Comment, Some(finding)) => format!(
             "The App would comment: `{}` offers {} with {} confidence.",
             finding.signature.as_deref().unwrap_or_default(),
             if finding.is_question {
@@ -68,7 +59,7 @@ fn verdict(diagnosis: &Diagnosis) -> String {
             } else {
                 "a cause"
             },
-            format!("{:?}", finding.confidence).to_lowercase()
+            finding.confidence
         ),
     }
 }
@@ -118,11 +109,11 @@ fn write_why(out: &mut String, why: &Why) -> fmt::Result {
     if !why.set_aside.is_empty() {
         writeln!(out, "\nSet aside")?;
     }
-    why.set_aside.iter().try_for_each(|fate| {
+    why.set_aside.iter().try_for_each(|one| {
         writeln!(
             out,
             "  {} (line {}): {}",
-            fate.signature, fate.line, fate.reason
+            one.signature, one.line, one.reason
         )
     })
 }

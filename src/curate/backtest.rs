@@ -1,12 +1,13 @@
-//! Diagnoses past issues with two catalogues, and lists where they differ.
+//! Diagnoses past issues with two sets of signatures, and lists where they differ.
 
 use anyhow::Result;
 use serde::Serialize;
 
+use super::diagnose::diagnose;
 use super::issues;
-use crate::catalogue::Catalogue;
-use crate::diagnosis::{Cause, Diagnosis, Policy, diagnose_text};
-use crate::history::{History, Repository, Thread};
+use triage_engine::Project;
+use triage_engine::diagnosis::{Cause, Diagnosis};
+use triage_history::{History, Repository, Thread};
 
 #[derive(Serialize)]
 pub struct Backtest {
@@ -22,7 +23,7 @@ pub struct Change {
     pub number: u64,
     pub title: String,
     pub url: String,
-    pub change: Kind,
+    pub change: ChangeKind,
     pub before: Outcome,
     pub after: Outcome,
     /// The line that the signature in question matches.
@@ -31,7 +32,7 @@ pub struct Change {
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Kind {
+pub enum ChangeKind {
     NewlyMatched,
     NoLongerMatched,
     DiagnosedDifferently,
@@ -60,17 +61,17 @@ pub struct Found {
 pub fn backtest(
     history: &History,
     repository: &Repository,
-    before: &Catalogue,
-    after: &Catalogue,
+    before: &Project,
+    after: &Project,
 ) -> Result<Backtest> {
     let compared = issues::map(history, repository, |thread| {
-        let [before, after] = [before, after]
-            .map(|catalogue| Outcome::of(diagnose_text(catalogue, &thread.report())));
-        (
+        let outcome = |project| diagnose(thread.report(), project).map(Outcome::of);
+        let (before, after) = (outcome(before)?, outcome(after)?);
+        Ok((
             before.would_comment,
             after.would_comment,
             Change::between(thread, before, after),
-        )
+        ))
     })?;
     Ok(Backtest {
         issues: compared.len(),
@@ -85,7 +86,7 @@ pub fn backtest(
 
 impl Outcome {
     fn of(diagnosis: Diagnosis) -> Self {
-        let would_comment = diagnosis.verdict(&Policy::default()).is_ok();
+        let would_comment = diagnosis.would_comment();
         let findings = diagnosis
             .findings
             .into_iter()
@@ -110,9 +111,9 @@ impl Change {
     fn between(thread: &Thread, before: Outcome, after: Outcome) -> Option<Self> {
         let change = match (before.findings.is_empty(), after.findings.is_empty()) {
             _ if before == after => return None,
-            (true, false) => Kind::NewlyMatched,
-            (false, true) => Kind::NoLongerMatched,
-            _ => Kind::DiagnosedDifferently,
+            (true, false) => ChangeKind::NewlyMatched,
+            (false, true) => ChangeKind::NoLongerMatched,
+            _ => ChangeKind::DiagnosedDifferently,
         };
         let only_in = |one: &Outcome, other: &Outcome| {
             one.findings

@@ -2,15 +2,16 @@
 
 use anyhow::{Context, Result, bail, ensure};
 
+use super::diagnose::diagnose_text;
 use super::errors::{self, Layout};
 use super::message::{Level, Message};
 use super::scrub::scrub;
 use super::shape::{Shape, is_telling};
-use crate::catalogue::signature::Kind;
-use crate::catalogue::{Catalogue, Limits, SourceFile};
-use crate::diagnosis::{Diagnosis, Mark, MarkedLine, matching_signatures};
-use crate::pattern::Pattern;
-use crate::pattern::literals::{MIN_LITERAL, shortest};
+use triage_engine::catalogue::signature::SignatureKind;
+use triage_engine::catalogue::{Catalogue, Limits, SourceFile};
+use triage_engine::diagnosis::{Diagnosis, Mark, MarkedLine};
+use triage_engine::pattern::Pattern;
+use triage_literals::pattern::{MIN_LITERAL, shortest};
 
 const MAX_EXAMPLE_BYTES: usize = 1000;
 
@@ -195,11 +196,12 @@ fn rivals(
 ) -> Vec<String> {
     let explains = |id: &String| {
         let signature = catalogue.entry(id).ok().and_then(|entry| entry.signature());
-        signature.is_some_and(|rival| rival.kind != Kind::Unknown)
+        signature.is_some_and(|rival| rival.kind != SignatureKind::Unknown)
     };
     let mut gone = vec![id.to_owned()];
     gone.extend(explained_by.filter(|other| *other != id).map(str::to_owned));
-    while let Some(rival) = matching_signatures(&catalogue.without(&gone), example)
+    while let Some(rival) = diagnose_text(example, &catalogue.without(&gone).into())
+        .matched
         .into_iter()
         .find(explains)
     {

@@ -8,7 +8,7 @@ use regex::Regex;
 
 use super::message::{Level, Message};
 use super::shape::Shape;
-use crate::diagnosis::{Mark, MarkedLine};
+use triage_engine::diagnosis::{Mark, MarkedLine};
 
 const MIN_LETTERS: usize = 10;
 
@@ -56,10 +56,14 @@ pub struct Layout {
 }
 
 impl Layout {
-    pub fn of(markdown: &str) -> Self {
+    /// The body starts at line 3, below the title.
+    pub fn of_issue(markdown: &str) -> Self {
         let breaks: Vec<_> = memchr::memchr_iter(b'\n', markdown.as_bytes()).collect();
-        let line = |byte: usize| 1 + breaks.partition_point(|&at| at < byte) as u64;
-        let mut layout = Self::default();
+        let line = |byte: usize| 3 + breaks.partition_point(|&at| at < byte) as u64;
+        let mut layout = Self {
+            prose: vec![1..=1],
+            comments: Vec::new(),
+        };
         for (event, bytes) in Parser::new(markdown).into_offset_iter() {
             let (lines, text) = (
                 line(bytes.start)..=line(bytes.end.saturating_sub(1)),

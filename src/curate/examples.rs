@@ -1,8 +1,11 @@
 //! Runs a signature's examples against the whole catalogue.
 
-use crate::catalogue::signature::{Example, Kind, Signature};
-use crate::catalogue::{Catalogue, Entry, Fault};
-use crate::diagnosis::{Cause, diagnose_text, matching_signatures};
+use triage_engine::catalogue::signature::{Example, Signature, SignatureKind};
+use triage_engine::catalogue::{Catalogue, Entry, Fault};
+use triage_engine::diagnosis::Cause;
+use triage_engine::{Diagnosis, Project};
+
+use super::diagnose::diagnose_text;
 
 /// The most characters of a cause's summary, check and fix together.
 const MAX_CAUSE_CHARS: usize = 700;
@@ -11,16 +14,19 @@ pub fn test(catalogue: &Catalogue, entry: &Entry) -> Vec<Fault> {
     let Some(signature) = entry.signature() else {
         return Vec::new();
     };
-    let mut faults = Vec::new();
+    let (project, mut faults) = (&catalogue.clone().into(), Vec::new());
     for example in &signature.examples {
         faults.extend(
-            run(catalogue, signature, example)
+            run(project, signature, example)
                 .err()
                 .map(|message| entry.file.fault(&example.text, message)),
         );
     }
     for counterexample in &signature.counterexamples {
-        if matching_signatures(catalogue, &counterexample.text).contains(&signature.id) {
+        if diagnose_text(&counterexample.text, project)
+            .matched
+            .contains(&signature.id)
+        {
             faults.push(entry.file.fault(
                 &counterexample.text,
                 "fired wrongly: the counterexample matches",
@@ -30,12 +36,13 @@ pub fn test(catalogue: &Catalogue, entry: &Entry) -> Vec<Fault> {
     faults
 }
 
-fn run(catalogue: &Catalogue, signature: &Signature, example: &Example) -> Result<(), String> {
-    let findings = diagnose_text(catalogue, &example.text).findings;
-    let matching = matching_signatures(catalogue, &example.text);
+fn run(project: &Project, signature: &Signature, example: &Example) -> Result<(), String> {
+    let Diagnosis {
+        findings, matched, ..
+    } = diagnose_text(&example.text, project);
     let winner = findings.first().map(|finding| finding.signature.as_deref());
-    if !matching.contains(&signature.id) {
-        return Err(match matching.first() {
+    if !matched.contains(&signature.id) {
+        return Err(match matched.first() {
             Some(other) => format!(
                 "missed: the example matches `{other}`, and this signature does not match or is displaced"
             ),
@@ -43,8 +50,10 @@ fn run(catalogue: &Catalogue, signature: &Signature, example: &Example) -> Resul
         });
     }
     let expected = match signature.kind {
-        Kind::Harmless | Kind::StepBoundary if signature.causes.is_empty() => None,
-        Kind::Unknown => Some(None),
+        SignatureKind::Harmless | SignatureKind::StepBoundary if signature.causes.is_empty() => {
+            None
+        }
+        SignatureKind::Unknown => Some(None),
         _ => Some(Some(&*signature.id)),
     };
     if winner != expected {
@@ -62,7 +71,10 @@ fn run(catalogue: &Catalogue, signature: &Signature, example: &Example) -> Resul
                 .to_owned(),
         );
     }
-    if signature.kind == Kind::Error && !finding.worth_posting && !finding.causes.is_empty() {
+    if signature.kind == SignatureKind::Error
+        && !finding.worth_posting
+        && !finding.causes.is_empty()
+    {
         return Err("the example's line is a warning, which gets no comment: set `printed_as_warning = true` if it is a failure".to_owned());
     }
     let is_draft = signature.causes.iter().any(|cause| {

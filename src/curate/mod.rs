@@ -5,6 +5,7 @@
 //! draft matches the issues that its suggestion counted.
 
 pub mod backtest;
+pub mod diagnose;
 pub mod draft;
 pub mod errors;
 pub mod examples;

@@ -4,16 +4,16 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use crate::catalogue::signature::{CauseEntry, Kind};
-use crate::catalogue::{Catalogue, Entry};
-use crate::facts::CODE_FACTS;
-use crate::facts::template::{self, Text};
+use triage_engine::catalogue::fact_names::CODE_FACTS;
+use triage_engine::catalogue::signature::{CauseEntry, SignatureKind};
+use triage_engine::catalogue::{Catalogue, Entry};
+use triage_engine::template::{self, Text};
 
 #[derive(Serialize)]
 pub struct Listed<'a> {
     pub id: &'a str,
     pub family: &'a str,
-    pub kind: Kind,
+    pub kind: SignatureKind,
     /// With capitals for what the report fills in.
     pub title: String,
     pub causes: Vec<&'a str>,
@@ -133,7 +133,7 @@ pub fn catalogue_markdown(signatures: &[Listed<'_>]) -> String {
 }
 
 /// As it is written in a file.
-pub fn kind_name(kind: Kind) -> String {
+pub fn kind_name(kind: SignatureKind) -> String {
     serde_json::json!(kind)
         .as_str()
         .unwrap_or_default()

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
-use crate::redact::Redactor;
+use triage_engine::redact::Redactor;
 
 static HOME: LazyLock<Regex> = LazyLock::new(|| {
     regex(

@@ -242,7 +242,7 @@ mod tests {
     use proptest::test_runner::RngSeed;
 
     use super::*;
-    use crate::pattern::Pattern;
+    use triage_engine::pattern::Pattern;
 
     #[test]
     fn what_varies_becomes_a_wildcard() {

@@ -5,13 +5,14 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use anyhow::Result;
 
+use super::diagnose::diagnose_with_lines;
 use super::errors::{self, ErrorLine, Layout};
 use super::issues;
 use super::message::Message;
 use super::shape::{Shape, is_telling};
-use crate::catalogue::Catalogue;
-use crate::diagnosis::{Intent, Session};
-use crate::history::{History, Repository, Thread};
+use triage_engine::Project;
+use triage_engine::diagnosis::Intent;
+use triage_history::{History, Repository, Thread};
 
 /// An error recurs once it is in so many issues.
 pub const LEAST_ISSUES: usize = 2;
@@ -64,10 +65,10 @@ struct Group<'a> {
 pub fn suggest(
     history: &History,
     repository: &Repository,
-    catalogue: &Catalogue,
+    project: &Project,
     least: usize,
 ) -> Result<Vec<Suggestion>> {
-    let mut issues = issues::map(history, repository, |thread| Issue::read(thread, catalogue))?;
+    let mut issues = issues::map(history, repository, |thread| Issue::read(thread, project))?;
     share_keys(&mut issues);
     let (bystanders, mut groups): (Vec<_>, Vec<_>) =
         group(&issues).into_iter().partition(Group::is_a_bystander);
@@ -101,18 +102,15 @@ pub fn suggest(
 }
 
 impl Issue {
-    fn read(thread: &Thread, catalogue: &Catalogue) -> Self {
-        let report = thread.report();
-        let mut session = Session::new(catalogue);
-        session.add_text("issue", &report);
-        let (diagnosis, lines) = session.finish_with_lines();
+    fn read(thread: &Thread, project: &Project) -> Result<Self> {
+        let diagnosis = diagnose_with_lines(thread.report(), project)?;
         let is_explained = diagnosis
             .findings
             .first()
             .is_some_and(|finding| finding.worth_posting);
         let mut seen = HashSet::new();
         // The title is often a shortened copy, or the reporter's own words.
-        let in_body = errors::unexplained(&lines, &Layout::of(&report))
+        let in_body = errors::unexplained(&diagnosis.lines, &Layout::of_issue(&thread.body))
             .into_iter()
             .filter(|error| error.number > 1);
         let distinct = in_body
@@ -123,12 +121,12 @@ impl Issue {
             key: key_of(&error.words),
             error,
         };
-        Self {
+        Ok(Self {
             number: thread.number,
             is_served: is_explained || diagnosis.intent == Intent::Request,
             title: key_of(&Shape::of(Message::of(&thread.title).text).words()),
             errors: distinct.map(sighting).collect(),
-        }
+        })
     }
 }
 

@@ -64,11 +64,11 @@ impl Ending {
 }
 
 /// Runs the command to its end. `read` gets both output streams as one text, and may stop early.
-pub fn run(
+pub fn run<T>(
     program: &Path,
     arguments: &[OsString],
-    read: impl FnOnce(&mut dyn Read),
-) -> anyhow::Result<Ending> {
+    read: impl FnOnce(Box<dyn Read>) -> T,
+) -> anyhow::Result<(Ending, T)> {
     let name = program.display().to_string();
     let mut command = Command::new(program);
     let streams =
@@ -84,23 +84,21 @@ pub fn run(
             let (code, message) = refusal(program, &error);
             let line = format!("triage: {name}: {message}\n");
             let _ = io::Write::write_all(&mut io::stderr(), line.as_bytes());
-            read(&mut line.as_bytes());
-            return Ok(Ending::Exited(code));
+            return Ok((Ending::Exited(code), read(Box::new(io::Cursor::new(line)))));
         }
     };
     signals::forward_to(child.id());
-    let (sender, mut copy) = relay::copy_channel();
+    let (sender, copy) = relay::copy_channel();
     let relay = std::thread::spawn(move || {
         let ending = relay::until_exit(child, streams, &sender).map(Ending::of)?;
         let _ = sender.send(ending.last_words(&name).into_bytes());
         io::Result::Ok(ending)
     });
-    read(&mut copy);
-    drop(copy);
+    let text = read(Box::new(copy));
     let ending = relay
         .join()
         .map_err(|_| anyhow!("the relay of the output stopped"))?;
-    ending.context("cannot wait for the command")
+    Ok((ending.context("cannot wait for the command")?, text))
 }
 
 /// The status and the words of a shell that cannot start the program.

@@ -1,7 +1,7 @@
 //! `/triage` and `/triage off`.
 
-use crate::fake_github::REPO;
-use crate::harness::*;
+use triage_testkit::app::*;
+use triage_testkit::fake_github::REPO;
 
 #[test]
 fn the_reporter_and_maintainers_may_ask_about_an_old_issue() {

@@ -1,7 +1,7 @@
 //! Which issues get a first comment, and what it says.
 
-use crate::fake_github::{FakeGitHub, Issue, REPO, Response};
-use crate::harness::*;
+use triage_testkit::app::*;
+use triage_testkit::fake_github::{FakeGitHub, Issue, REPO, Response};
 
 #[test]
 fn a_signed_delivery_becomes_one_comment() {

@@ -1,7 +1,7 @@
 //! A repository's own files.
 
-use crate::fake_github::{BOT, FakeGitHub, INSTALLATION, Issue, REPO};
-use crate::harness::*;
+use triage_testkit::app::*;
+use triage_testkit::fake_github::{BOT, FakeGitHub, INSTALLATION, Issue, REPO};
 
 const SIGNATURE_PATH: &str = ".github/triage/signatures/widget/frobnicator.toml";
 const SIGNATURE: &str = r#"

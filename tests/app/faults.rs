@@ -6,8 +6,8 @@ use std::time::{Duration, Instant};
 
 use fastrand::Rng;
 
-use crate::fake_github::{Event, Fault, IssueKey, Request, World};
-use crate::harness::*;
+use triage_testkit::app::*;
+use triage_testkit::fake_github::{Event, Fault, IssueKey, Request, World};
 
 const REPOSITORIES: i64 = 10;
 const TIMEOUT: Duration = Duration::from_secs(2);
@@ -34,7 +34,7 @@ fn run(issues: usize, seed: u64) {
     let (mut rng, tally, started) = (Rng::with_seed(seed), Tally::default(), Instant::now());
     let timeout = TIMEOUT.as_millis().to_string();
     let mut app = App::new(
-        crate::fake_github::FakeGitHub::start(),
+        triage_testkit::fake_github::FakeGitHub::start(),
         &[
             ("TRIAGE_CATCH_UP_SECONDS", "3"),
             ("TRIAGE_GITHUB_TIMEOUT_MS", &timeout),

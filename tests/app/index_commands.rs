@@ -2,8 +2,8 @@
 
 use serde_json::json;
 
-use crate::common::stderr;
-use crate::harness::*;
+use triage_testkit::app::*;
+use triage_testkit::command::stderr;
 
 #[test]
 fn the_server_follows_an_import_a_rebuild_and_a_removal() {

@@ -4,9 +4,9 @@ use std::io::{Read, Write};
 use std::net::TcpStream;
 use std::os::unix::process::CommandExt;
 
-use crate::common::stdout;
-use crate::fake_github::{Event, FakeGitHub, REPO, sign};
-use crate::harness::*;
+use triage_testkit::app::*;
+use triage_testkit::command::stdout;
+use triage_testkit::fake_github::{Event, FakeGitHub, REPO, sign};
 
 #[test]
 fn a_bad_signature_gets_401_and_changes_nothing() {

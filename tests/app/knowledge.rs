@@ -1,8 +1,8 @@
 //! History follows the tracker, and reactions are kept.
 
-use crate::common::stdout;
-use crate::fake_github::{INSTALLATION, IssueKey, REPO, World};
-use crate::harness::*;
+use triage_testkit::app::*;
+use triage_testkit::command::stdout;
+use triage_testkit::fake_github::{INSTALLATION, IssueKey, REPO, World};
 
 const SUBJECT: &str = "Cannot build the zorblax plugin: zlib.h is missing";
 const REMEDY: &str = "Run `sudo apt install zlib1g-dev`; that should fix it.";
@@ -93,7 +93,10 @@ fn events_add_to_the_history_and_deletions_leave_it() {
     assert_eq!(comments(), 0);
     assert!(search(&app, "acme/widget", "zorblax").contains("acme/widget#1"));
     app.happen(|world| world.change(key, "deleted", |issue| issue.deleted = true));
-    app.deliver(&crate::fake_github::Event::new("issues", opened.payload));
+    app.deliver(&triage_testkit::fake_github::Event::new(
+        "issues",
+        opened.payload,
+    ));
     assert!(!search(&app, "acme/widget", "zorblax").contains("acme/widget#1"));
 }
 
@@ -163,7 +166,7 @@ fn a_repository_can_be_removed_and_added_again() {
             .remove("repositories")
             .unwrap();
         payload[format!("repositories_{action}")] = repositories;
-        app.deliver(&crate::fake_github::Event::new(
+        app.deliver(&triage_testkit::fake_github::Event::new(
             "installation_repositories",
             payload,
         ));

@@ -3,9 +3,9 @@
 use std::io::Read;
 use std::time::Duration;
 
-use crate::common::{stderr, stdout};
-use crate::fake_github::{FakeGitHub, Fault, REPO, WEBHOOK_SECRET};
-use crate::harness::*;
+use triage_testkit::app::*;
+use triage_testkit::command::{stderr, stdout};
+use triage_testkit::fake_github::{FakeGitHub, Fault, REPO, WEBHOOK_SECRET};
 
 #[test]
 fn a_missing_or_wrong_setting_is_named() {

@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
-use crate::common::{json, stdout};
-use crate::fake_github::{FakeGitHub, Fault, REPO};
-use crate::harness::*;
+use triage_testkit::app::*;
+use triage_testkit::command::{json, stdout};
+use triage_testkit::fake_github::{FakeGitHub, Fault, REPO};
 
 const SECOND: Duration = Duration::from_secs(1);
 
@@ -221,7 +221,7 @@ fn a_repository_added_while_we_were_away_keeps_its_backlog() {
     let old = app.world().open(REPO, TITLE, MISSING_HEADER).0;
     std::thread::sleep(SECOND);
     let newer = app.world().open(REPO, TITLE, MISSING_HEADER).0;
-    app.world().repo(REPO).installation = Some(crate::fake_github::INSTALLATION);
+    app.world().repo(REPO).installation = Some(triage_testkit::fake_github::INSTALLATION);
     app.run();
     assert!(app.world().bot_comments(old).is_empty() && app.world().bot_comments(newer).is_empty());
 }

@@ -1,7 +1,7 @@
 //! Our one comment follows the report.
 
-use crate::fake_github::{Event, REPO};
-use crate::harness::*;
+use triage_testkit::app::*;
+use triage_testkit::fake_github::{Event, REPO};
 
 #[test]
 fn it_is_edited_only_when_the_diagnosis_changes() {
@@ -130,8 +130,11 @@ fn a_rename_is_followed_even_before_its_event() {
 #[test]
 fn a_transferred_issue_gets_no_comment_in_either_place() {
     let app = App::start();
-    app.world()
-        .add_repo(200, "acme/other", Some(crate::fake_github::INSTALLATION));
+    app.world().add_repo(
+        200,
+        "acme/other",
+        Some(triage_testkit::fake_github::INSTALLATION),
+    );
     let (key, opened) = app.world().open(REPO, TITLE, MISSING_HEADER);
     let (moved, transferred) = app.world().transfer(key, 200);
     let mut arrived = app.world().issue_event(moved, "opened").payload;

@@ -1,5 +1,5 @@
-use crate::common::stdout;
 use crate::project::{Project, assert_says, signature};
+use triage_testkit::command::stdout;
 
 #[test]
 fn list_filters_by_words_and_family() {

@@ -1,7 +1,7 @@
 use serde_json::json;
 
-use crate::common::{stderr, stdout};
 use crate::project::{Project, REPO, assert_says, fenced};
+use triage_testkit::command::{stderr, stdout};
 
 fn draft(log: &str, options: &str) -> Project {
     let project = Project::new();

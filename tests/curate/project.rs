@@ -5,7 +5,7 @@ use std::process::{Command, Output};
 
 use serde_json::{Value, json};
 
-use crate::common::{self, stderr, stdout};
+use triage_testkit::command::{self, stderr, stdout};
 
 pub const REPO: &str = "example/widget";
 
@@ -53,7 +53,7 @@ impl Project {
 
     /// The arguments are split at spaces.
     pub fn command(&self, arguments: &str) -> Command {
-        let mut command = common::triage();
+        let mut command = command::triage();
         command
             .args(arguments.split_whitespace())
             .current_dir(self.0.path())
@@ -91,7 +91,7 @@ impl Project {
     }
 
     pub fn json(&self, arguments: &str) -> Value {
-        common::json(&self.run(&format!("{arguments} --format json")))
+        command::json(&self.run(&format!("{arguments} --format json")))
     }
 
     pub fn explain(&self, text: &str, options: &str) -> Value {

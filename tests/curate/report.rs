@@ -1,10 +1,10 @@
 use serde_json::Value;
 
 use crate::browser::Browser;
-use crate::common::stderr;
-use crate::fake_github::{REPO as REPO_ID, REPO_NAME};
-use crate::harness::{App, CONFIG, MISSING_HEADER, MISSING_LIBRARY};
 use crate::project::{Project, REPO, assert_says, fenced};
+use triage_testkit::app::{App, CONFIG, MISSING_HEADER, MISSING_LIBRARY};
+use triage_testkit::command::stderr;
+use triage_testkit::fake_github::{REPO as REPO_ID, REPO_NAME};
 
 const MARKUP: &str = "</script><script>document.title = 'changed'</script><img src=x> <!-- <b>bold</b> [link](javascript:void(0))";
 

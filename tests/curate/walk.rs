@@ -4,8 +4,8 @@ use std::process::Command;
 
 use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag};
 
-use crate::common::{stderr, stdout};
 use crate::project::Project;
+use triage_testkit::command::{stderr, stdout};
 
 const PAGE: &str = include_str!("../../docs/signatures.md");
 
@@ -39,7 +39,7 @@ fn the_walk_works_as_written() {
 
 #[test]
 fn the_reference_names_every_key_and_kind() {
-    let schema = crate::common::json(&Project::new().run("signatures schema"));
+    let schema = triage_testkit::command::json(&Project::new().run("signatures schema"));
     let definitions = schema["definitions"].as_object().unwrap();
     let keys = definitions
         .values()

@@ -2,9 +2,9 @@
 
 use serde_json::json;
 
-use crate::fake_github::{Event, FakeGitHub, Fault, REPO};
-use crate::harness::{CONFIG, MISSING_HEADER, MISSING_LIBRARY, NO_ERROR, TITLE};
 use crate::runner::Actions;
+use triage_testkit::app::{CONFIG, MISSING_HEADER, MISSING_LIBRARY, NO_ERROR, TITLE};
+use triage_testkit::fake_github::{Event, FakeGitHub, Fault, REPO};
 
 #[test]
 fn one_comment_follows_the_report() {

@@ -2,9 +2,9 @@
 
 use serde_json::json;
 
-use crate::fake_github::{Event, FakeGitHub, Fault, REPO, REPO_NAME, Response};
-use crate::harness::CONFIG;
 use crate::runner::{Actions, RUN_ID};
+use triage_testkit::app::CONFIG;
+use triage_testkit::fake_github::{Event, FakeGitHub, Fault, REPO, REPO_NAME, Response};
 
 const LOG: &str = "\u{feff}2026-03-01T10:00:00.1234567Z ##[group]Run make
 2026-03-01T10:00:01.1234567Z src/codename/pack.c:4:10: fatal error: zlib.h: No such file or directory

@@ -6,9 +6,9 @@ use std::process::Output;
 
 use serde_json::{Value, json};
 
-use crate::common::{stderr, stdout};
-use crate::fake_github::{Fault, Response, WEBHOOK_SECRET};
-use crate::harness::App;
+use triage_testkit::app::App;
+use triage_testkit::command::{stderr, stdout};
+use triage_testkit::fake_github::{Fault, Response, WEBHOOK_SECRET};
 
 fn set_up() -> App {
     let app = App::start();

@@ -7,9 +7,9 @@ use std::process::{Child, Command, Stdio};
 use serde_json::{Value, json};
 use url::Url;
 
-use crate::common::{stderr, stdout};
-use crate::fake_github::{FakeGitHub, Fault, private_key_pem};
-use crate::harness::{App, MISSING_HEADER};
+use triage_testkit::app::{App, MISSING_HEADER};
+use triage_testkit::command::{stderr, stdout};
+use triage_testkit::fake_github::{FakeGitHub, Fault, private_key_pem};
 
 /// Ends the command if a test fails while it waits for the browser.
 struct Waiting(Child);
@@ -141,9 +141,11 @@ fn the_saved_settings_start_a_server_even_if_github_made_no_secret() {
             ("NO_PROXY", "*"),
         ]);
     app.spawn(serve);
-    let (key, event) = app
-        .world()
-        .open(crate::fake_github::REPO, "It fails", MISSING_HEADER);
+    let (key, event) = app.world().open(
+        triage_testkit::fake_github::REPO,
+        "It fails",
+        MISSING_HEADER,
+    );
     let body = event.payload.to_string();
     let request = app
         .client
@@ -151,7 +153,7 @@ fn the_saved_settings_start_a_server_even_if_github_made_no_secret() {
         .header("x-github-event", "issues");
     let request = request.header(
         "x-hub-signature-256",
-        crate::fake_github::sign(&secret, body.as_bytes()),
+        triage_testkit::fake_github::sign(&secret, body.as_bytes()),
     );
     assert_eq!(
         app.send(request.header("x-github-delivery", "1").body(body))

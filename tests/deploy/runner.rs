@@ -6,9 +6,9 @@ use std::process::{Command, Output};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use crate::common::{self, stderr};
-use crate::fake_github::{Event, FakeGitHub, IssueKey, REPO, REPO_NAME, World};
-use crate::harness::TITLE;
+use triage_testkit::app::TITLE;
+use triage_testkit::command::{self, stderr};
+use triage_testkit::fake_github::{Event, FakeGitHub, IssueKey, REPO, REPO_NAME, World};
 
 pub const RUN_ID: u64 = 77;
 
@@ -52,7 +52,7 @@ impl Actions {
             .map(|payload| payload.remove("installation"));
         std::fs::write(file("event.json"), payload.to_string()).unwrap();
         copy(self.cache.path(), &file("data"));
-        let mut command = common::triage();
+        let mut command = command::triage();
         command
             .arg("action")
             .env_remove("TRIAGE_GITHUB_API_URL")

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::process::Command;
 
-use crate::common::stderr;
+use triage_testkit::command::stderr;
 
 const TAG: &str = concat!("v", env!("CARGO_PKG_VERSION"));
 

@@ -1,6 +1,6 @@
 //! The built-in catalogue passes its own checks, and faults in others are named.
 
-use crate::common::{stdout, triage};
+use triage_testkit::command::{stdout, triage};
 
 const GOOD: &str = r#"format = 1
 id = "widget-jammed"

@@ -2,8 +2,8 @@
 
 use pulldown_cmark::{Event, Parser, Tag, TagEnd};
 
-use crate::common::{explain, run_with_input, stdout, triage};
 use crate::first_cause;
+use triage_testkit::command::{explain, run_with_input, stdout, triage};
 
 fn comment(report: &str) -> String {
     stdout(&run_with_input(

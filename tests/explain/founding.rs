@@ -1,7 +1,7 @@
 //! The shapes of the five founding threads, with other symbols, headers and programs.
 
-use crate::common::explain;
 use crate::{cause_ids, first_cause};
+use triage_testkit::command::explain;
 
 #[test]
 fn a_wrapped_and_repeated_libtorch_symbol_is_one_finding_about_a_stale_build() {

@@ -2,8 +2,8 @@
 
 use serde_json::Value;
 
-use crate::common::{explain, json, run_with_input, stderr, triage};
 use crate::first_cause;
+use triage_testkit::command::{explain, json, run_with_input, stderr, triage};
 
 const EXAMPLE: &str = concat!(
     env!("CARGO_MANIFEST_DIR"),

@@ -2,8 +2,6 @@
 
 mod catalogue;
 mod comment;
-#[path = "../common/mod.rs"]
-mod common;
 mod founding;
 mod interface;
 mod manual;

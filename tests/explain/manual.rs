@@ -1,6 +1,6 @@
 //! Shell completions and the manual page.
 
-use crate::common::{stdout, triage};
+use triage_testkit::command::{stdout, triage};
 
 #[test]
 fn completions_know_the_commands_and_their_options() {

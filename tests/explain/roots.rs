@@ -1,6 +1,6 @@
 //! The root comes first, whatever is louder.
 
-use crate::common::explain;
+use triage_testkit::command::explain;
 
 fn signatures(log: &str) -> Vec<String> {
     let diagnosis = explain(log);

@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::process::Stdio;
 
-use crate::common::{run_with_input, stderr, stdout, triage};
+use triage_testkit::command::{run_with_input, stderr, stdout, triage};
 
 const LOG: &[u8] = include_bytes!("../../examples/logs/undefined-symbol.log");
 

@@ -1,8 +1,8 @@
 use std::fs;
 use std::process::Output;
 
-use crate::common::{json, run_with_input, stdout, triage};
 use crate::{ERROR, assert_refused, decisive, zip, zstd};
+use triage_testkit::command::{json, run_with_input, stdout, triage};
 
 const PNG: &[u8] = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\0\x01";
 

@@ -3,8 +3,8 @@
 
 use std::process::{Command, Output};
 
-use crate::common::{json, run_with_input};
 use crate::{ERROR, assert_refused, decisive, zip, zstd};
+use triage_testkit::command::{json, run_with_input};
 
 const MEMORY_KB: u32 = 150 * 1024;
 const CPU_SECONDS: u32 = if cfg!(debug_assertions) { 120 } else { 15 };

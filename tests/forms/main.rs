@@ -1,7 +1,5 @@
 //! Files, archives and limits, through the real binary.
 
-#[path = "../common/mod.rs"]
-mod common;
 mod files;
 mod limits;
 mod progress;
@@ -9,6 +7,7 @@ mod settings;
 
 use std::io::{Cursor, Write};
 use std::process::Output;
+use triage_testkit::command;
 
 const ERROR: &str = "main.c:(.text+0x1a): undefined reference to `sqrt'";
 
@@ -28,7 +27,7 @@ fn zstd(bytes: &[u8]) -> Vec<u8> {
 
 #[track_caller]
 fn assert_refused(output: &Output, message: &str) {
-    let said = common::stderr(output);
+    let said = command::stderr(output);
     assert!(
         output.status.code() == Some(2) && said.contains(message),
         "{}: {said}",
@@ -39,5 +38,5 @@ fn assert_refused(output: &Output, message: &str) {
 /// The first line of evidence of the first finding.
 #[track_caller]
 fn decisive(output: &Output) -> serde_json::Value {
-    common::json(output)["findings"][0]["evidence"][0].clone()
+    command::json(output)["findings"][0]["evidence"][0].clone()
 }

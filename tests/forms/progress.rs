@@ -7,8 +7,8 @@ use std::process::{Output, Stdio};
 use std::ptr::{null, null_mut};
 use std::time::Duration;
 
-use crate::common::triage;
 use crate::{ERROR, decisive};
+use triage_testkit::command::triage;
 
 /// Sends 2 MB through a pipe, with a pause in the middle.
 fn explain_slow_input(stderr: Stdio) -> Output {

@@ -3,8 +3,8 @@
 use std::fs;
 use std::process::Output;
 
-use crate::common::{json, run_with_input, stderr, stdout, triage};
 use crate::{assert_refused, zstd};
+use triage_testkit::command::{json, run_with_input, stderr, stdout, triage};
 
 const SIGNATURE: &str = r#"format = 1
 id = "widget-jammed"

@@ -1,4 +1,4 @@
-use crate::tracker::*;
+use triage_testkit::tracker::*;
 
 #[test]
 fn the_same_error_is_found_mangled_or_not_and_on_another_machine() {

@@ -1,6 +1,6 @@
 use serde_json::json;
 
-use crate::tracker::*;
+use triage_testkit::tracker::*;
 
 #[test]
 fn the_future_changes_nothing_in_an_earlier_result() {

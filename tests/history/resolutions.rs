@@ -1,6 +1,6 @@
 use serde_json::json;
 
-use crate::tracker::*;
+use triage_testkit::tracker::*;
 
 fn broken(number: u64) -> Issue {
     issue(number, 2, "Does not start", SYMBOL_ERROR)

@@ -3,8 +3,8 @@ use std::fs;
 
 use serde_json::Value;
 
-use crate::common;
-use crate::tracker::*;
+use triage_testkit::command;
+use triage_testkit::tracker::*;
 
 fn urls(result: &Value) -> Vec<&str> {
     result["related"]
@@ -65,7 +65,7 @@ fn everyday_errors_bring_up_none() {
 
 #[test]
 fn they_are_searched_with_no_set_up() {
-    let result = common::json(&Tracker::empty().run(&[
+    let result = command::json(&Tracker::empty().run(&[
         "search",
         "session",
         "factory",

@@ -5,8 +5,8 @@ use std::process::{Command, Stdio};
 
 use serde_json::json;
 
-use crate::common;
-use crate::tracker::*;
+use triage_testkit::command;
+use triage_testkit::tracker::*;
 
 fn leak() -> Issue {
     issue(
@@ -66,7 +66,7 @@ fn a_bad_line_is_named_and_changes_nothing() {
         );
     }
     assert_eq!(
-        common::json(&tracker.run(&["index", "status", "--format", "json"])),
+        command::json(&tracker.run(&["index", "status", "--format", "json"])),
         before
     );
     assert_eq!(
@@ -250,7 +250,7 @@ fn a_checkout_names_its_repository() {
                 .unwrap(),
         );
     }
-    let result = common::json(&tracker.run(&[
+    let result = command::json(&tracker.run(&[
         "explain",
         "--format",
         "json",
@@ -283,7 +283,7 @@ fn the_default_data_directory_is_the_platforms() {
 fn import_reads_a_pipe() {
     let tracker = Tracker::empty();
     let mut import = tracker.command(&["index", "import", "--repo", REPO, "-"]);
-    succeeds(common::run_with_input(
+    succeeds(command::run_with_input(
         &mut import,
         lines([leak()]).as_bytes(),
     ));

@@ -1,7 +1,7 @@
 //! Files that are not whole ELF files.
 
-use crate::common::{stderr, stdout};
 use crate::lab::{CALLS_RING, FINDS_LIB, Lab, RING};
+use triage_testkit::command::{stderr, stdout};
 
 #[test]
 fn what_cannot_be_inspected_is_named() {

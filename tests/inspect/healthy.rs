@@ -2,8 +2,8 @@
 
 use std::os::unix::fs::symlink;
 
-use crate::common::{json, stdout};
 use crate::lab::{CALLS_RING, FINDS_LIB, Lab, RING};
+use triage_testkit::command::{json, stdout};
 
 #[test]
 fn a_healthy_file_exits_1_and_is_never_run() {

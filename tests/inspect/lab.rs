@@ -7,7 +7,7 @@ use std::process::{Command, Output};
 use serde_json::Value;
 use tempfile::TempDir;
 
-use crate::common::{self, json, run_with_input, stderr, stdout};
+use triage_testkit::command::{self, json, run_with_input, stderr, stdout};
 
 pub const RING: &str = "int ring(int n) { return n; }";
 pub const CALLS_RING: &str = "int ring(int); int main() { return ring(0); }";
@@ -95,7 +95,7 @@ impl Lab {
     }
 
     pub fn triage(&self, arguments: &str) -> Command {
-        let mut command = self.inside(common::triage());
+        let mut command = self.inside(command::triage());
         command.args(arguments.split_whitespace());
         command
     }

@@ -2,8 +2,8 @@
 
 use std::fs;
 
-use crate::common::stderr;
 use crate::lab::{CALLS_RING, FINDS_LIB, Lab, RING, assert_confirms, proof_of};
+use triage_testkit::command::stderr;
 
 /// Where an ELF header names the processor, and one that no test machine has.
 const MACHINE: usize = 18;

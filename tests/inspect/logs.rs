@@ -1,7 +1,7 @@
 //! `explain --inspect`
 
-use crate::common::{run_with_input, stderr, stdout};
 use crate::lab::{CALLS_RING, FINDS_LIB, Lab, RING, assert_confirms, first_cause, proof_of};
+use triage_testkit::command::{run_with_input, stderr, stdout};
 
 fn hidden_symbol() -> (Lab, String) {
     let lab = Lab::new();

@@ -1,8 +1,6 @@
 //! `inspect`, `explain --inspect` and `run`, on binaries that `cc` and `c++` build.
 #![cfg(target_os = "linux")]
 
-#[path = "../common/mod.rs"]
-mod common;
 mod damaged;
 mod healthy;
 mod lab;

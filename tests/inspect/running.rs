@@ -9,8 +9,8 @@ use std::ptr::{null, null_mut};
 
 use serde_json::Value;
 
-use crate::common::{run_with_input, stderr, stdout};
 use crate::lab::{Lab, assert_confirms};
+use triage_testkit::command::{run_with_input, stderr, stdout};
 
 fn shell(lab: &Lab, script: &str) -> Command {
     let mut command = lab.triage("run -- sh -c");

@@ -1,12 +1,10 @@
 //! Proves the advice: real tools break a project, `triage` reads their output, and its first cause's fix mends it.
 
-#[path = "../common/mod.rs"]
-mod common;
-
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
 use std::process::Command;
+use triage_testkit::command;
 
 use anyhow::{Context, ensure};
 use serde::Deserialize;
@@ -48,7 +46,7 @@ impl Project {
 
         let (is_built, log) = shell(dir.path(), &self.build)?;
         ensure!(!is_built, "it is not broken:\n{log}");
-        let diagnosis = common::explain(&log);
+        let diagnosis = command::explain(&log);
         let finding = &diagnosis["findings"][0];
         let cause = &finding["causes"][0];
         ensure!(
@@ -95,7 +93,7 @@ fn shell(dir: &Path, script: &str) -> anyhow::Result<(bool, String)> {
         .envs(std::env::vars_os().filter(|(name, _)| KEPT.iter().any(|kept| name == kept)))
         .env("LC_ALL", "C.UTF-8")
         .output()?;
-    Ok((output.status.success(), common::stdout(&output)))
+    Ok((output.status.success(), command::stdout(&output)))
 }
 
 fn prove_all(is_chosen: fn(&Project) -> bool) {

@@ -1,7 +1,7 @@
 //! Duplicates that only a comment marks.
 
-use crate::tracker::{Tracker, url};
 use crate::{assert_quotes, closed, mined, open};
+use triage_testkit::tracker::{Tracker, url};
 
 #[test]
 fn a_duplicate_takes_the_remedy_at_the_end_of_its_chain() {

@@ -2,8 +2,8 @@
 
 use serde_json::json;
 
-use crate::tracker::{SYMBOL_ERROR, Tracker, issue};
 use crate::{Talk, assert_quotes, closed, mined, open, pull};
+use triage_testkit::tracker::{SYMBOL_ERROR, Tracker, issue};
 
 const ADVICE: (&str, &str) = ("helper", "Try deleting the `tiles` cache.");
 

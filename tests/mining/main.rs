@@ -1,19 +1,14 @@
 //! How threads are mined, through `index import` and `index show`. All threads are invented.
 
-#[path = "../common/mod.rs"]
-mod common;
 // Shared with the history tests, which use the rest of it.
 #[allow(dead_code)]
-#[path = "../history/tracker.rs"]
-mod tracker;
-
 mod duplicates;
 mod endings;
 mod releases;
 mod shapes;
 
 use serde_json::{Value, json};
-use tracker::{Issue, SYMBOL_ERROR, Tracker, issue, url};
+use triage_testkit::tracker::{Issue, SYMBOL_ERROR, Tracker, issue, url};
 
 /// Who wrote each comment, and what. `reporter` opened the issue.
 type Talk<'a> = &'a [(&'a str, &'a str)];

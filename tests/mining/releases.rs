@@ -1,7 +1,7 @@
 //! The release that a thread names, and who is told to upgrade to it.
 
 use crate::closed;
-use crate::tracker::{SYMBOL_ERROR, Tracker};
+use triage_testkit::tracker::{SYMBOL_ERROR, Tracker};
 
 #[test]
 fn only_a_release_of_the_project_that_carries_the_fix_is_named() {

@@ -2,8 +2,10 @@
 
 use serde_json::json;
 
-use crate::fake_github::{self, APP_ID, Closer, FakeGitHub, Fault, REPO, REPO_NAME, Response};
 use crate::{Setup, assert_says, run};
+use triage_testkit::fake_github::{
+    self, APP_ID, Closer, FakeGitHub, Fault, REPO, REPO_NAME, Response,
+};
 
 #[test]
 fn an_app_reads_a_private_repository_on_an_enterprise_server() {

@@ -2,8 +2,8 @@
 
 use chrono::{TimeDelta, Utc};
 
-use crate::fake_github::{Closer, INSTALLATION, REPO, Release};
 use crate::{Setup, assert_says, run};
+use triage_testkit::fake_github::{Closer, INSTALLATION, REPO, Release};
 
 #[test]
 fn issues_come_with_comments_closers_originals_and_releases() {

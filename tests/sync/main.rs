@@ -1,20 +1,16 @@
 //! `triage index sync`, through the real binary and the fake GitHub.
 
-#[path = "../common/mod.rs"]
-mod common;
-#[path = "../fake_github/mod.rs"]
-mod fake_github;
-
 mod access;
 mod content;
 mod paging;
 
 use std::process::Command;
+use triage_testkit::command;
 
 use chrono::{TimeDelta, Utc};
-use fake_github::{FakeGitHub, REPO, REPO_NAME};
 use serde_json::Value;
 use tempfile::TempDir;
+use triage_testkit::fake_github::{FakeGitHub, REPO, REPO_NAME};
 
 struct Setup {
     github: FakeGitHub,
@@ -49,7 +45,7 @@ impl Setup {
     }
 
     fn index(&self, args: &[&str]) -> Command {
-        let mut command = common::triage();
+        let mut command = command::triage();
         command.arg("index").args(args);
         command.env("TRIAGE_DATA_DIR", self.data.path());
         command.env("TRIAGE_GITHUB_API_URL", &self.github.api_url);
@@ -72,7 +68,7 @@ impl Setup {
     fn json(&self, args: &[&str]) -> Value {
         let mut command = self.index(args);
         command.args(["--repo", REPO_NAME, "--format", "json"]);
-        common::json(&command.output().unwrap())
+        command::json(&command.output().unwrap())
     }
 
     fn resolution(&self, number: i64) -> Value {
@@ -95,7 +91,7 @@ impl Setup {
 
 fn run(command: &mut Command, code: i32) -> String {
     let output = command.output().unwrap();
-    let printed = common::stdout(&output) + &common::stderr(&output);
+    let printed = command::stdout(&output) + &command::stderr(&output);
     assert_eq!(output.status.code(), Some(code), "{printed}");
     printed
 }

@@ -4,8 +4,8 @@ use std::process::Stdio;
 use std::sync::mpsc;
 use std::time::Duration;
 
-use crate::fake_github::{Closer, Fault, REPO};
 use crate::{Setup, assert_says};
+use triage_testkit::fake_github::{Closer, Fault, REPO};
 
 fn close_all(setup: &Setup) {
     for issue in setup.github.world().repo(REPO).issues.values_mut() {

@@ -7,20 +7,20 @@ use std::process::Command;
 use anyhow::{Context, Result, ensure};
 
 use super::{clipped, print_json};
-use crate::catalogue::{Catalogue, SourceFile};
-use crate::cli::catalogue_args::{CatalogueArgs, add_files};
+use crate::cli::catalogue_args::add_files;
 use crate::cli::listing::count;
 use crate::cli::output::{self, Format};
 use crate::cli::place::Place;
-use crate::curate::backtest::{Backtest, Change, Kind, Outcome, backtest};
-use crate::read::decode_text;
-use crate::redact::Redactor;
-use crate::render::markdown::{inert, quiet_link};
+use crate::cli::project_args::ProjectArgs;
+use crate::curate::backtest::{Backtest, Change, ChangeKind, Outcome, backtest};
+use triage_engine::catalogue::{Catalogue, SourceFile};
+use triage_engine::read::decode_text;
+use triage_engine::render::markdown::{inert, quiet_link};
 
-const HEADINGS: [(Kind, &str); 3] = [
-    (Kind::NewlyMatched, "Newly matched"),
-    (Kind::NoLongerMatched, "No longer matched"),
-    (Kind::DiagnosedDifferently, "Diagnosed differently"),
+const HEADINGS: [(ChangeKind, &str); 3] = [
+    (ChangeKind::NewlyMatched, "Newly matched"),
+    (ChangeKind::NoLongerMatched, "No longer matched"),
+    (ChangeKind::DiagnosedDifferently, "Diagnosed differently"),
 ];
 /// Three such tables fit in a comment on a pull request.
 const MARKDOWN_ROWS: usize = 30;
@@ -45,12 +45,15 @@ pub struct Args {
     #[command(flatten)]
     place: Place,
     #[command(flatten)]
-    catalogue: CatalogueArgs,
+    project: ProjectArgs,
 }
 
 pub fn run(args: &Args) -> Result<()> {
     let (history, repository) = args.place.require()?;
-    let builtin = args.catalogue.load()?;
+    let project = args
+        .project
+        .load_without(args.place.repo.as_deref(), &args.dir)?;
+    let builtin = project.full_catalogue();
     let ids = || {
         builtin
             .entries()
@@ -70,11 +73,13 @@ pub fn run(args: &Args) -> Result<()> {
         _ => builtin.clone(),
     };
     let after = add_files(&common, SourceFile::read_all(&args.dir)?, &args.dir)?;
+    let [before, after] =
+        [before, after].map(|catalogue| project.clone().with_catalogue(catalogue));
     let mut result = backtest(&history, &repository, &before, &after)?;
     result
         .changes
         .iter_mut()
-        .for_each(|change| change.line = Redactor::default().redact(&change.line));
+        .for_each(|change| change.line = project.redactor().redact(&change.line));
     match args.format {
         Format::Json => print_json(&result),
         Format::Text => output::print(&text(&result, &repository.name)?),

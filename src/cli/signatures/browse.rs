@@ -5,10 +5,10 @@ use std::process::ExitCode;
 use anyhow::Result;
 
 use super::{clipped, print_json};
-use crate::catalogue::signature::Signature;
 use crate::cli::catalogue_args::CatalogueArgs;
 use crate::cli::output::{self, Format};
 use crate::curate::reference::{self, Listed};
+use triage_engine::catalogue::signature::Signature;
 
 const ID_COLUMN: usize = 44;
 

@@ -4,11 +4,11 @@ use std::collections::HashSet;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use crate::catalogue::{Fault, Limits};
 use crate::cli::catalogue_args::{CatalogueArgs, read_directory};
 use crate::cli::listing::{count, printable};
 use crate::cli::output;
 use crate::curate::examples;
+use triage_engine::catalogue::{Fault, Limits};
 
 #[derive(clap::Args)]
 #[command(
@@ -32,7 +32,8 @@ enum Format {
 }
 
 pub fn run(args: &Args, run_examples: bool) -> anyhow::Result<ExitCode> {
-    let base = args.catalogue.load()?;
+    let (base, unparsed) = args.catalogue.unchecked_base()?;
+    let base = args.catalogue.add_signatures(base)?;
     let files = match &args.dir {
         Some(dir) => read_directory(dir)?,
         None => base
@@ -45,6 +46,7 @@ pub fn run(args: &Args, run_examples: bool) -> anyhow::Result<ExitCode> {
     let (catalogue, mut faults) = base.with_usable_files(files, Limits::LOCAL);
     if run_examples {
         faults.retain(|fault| fault.fatal);
+        faults.extend(unparsed);
         let ours = catalogue
             .entries()
             .iter()

@@ -9,9 +9,9 @@ mod suggest;
 use std::process::ExitCode;
 
 use super::output;
-use crate::app::config::Config;
-use crate::catalogue::signature::Signature;
 use crate::curate::schema;
+use triage_engine::catalogue::signature::Signature;
+use triage_engine::project::config::Config;
 
 /// Find missing signatures, and draft, check, test, backtest and browse them
 #[derive(clap::Args)]

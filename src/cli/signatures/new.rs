@@ -6,17 +6,19 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 
-use crate::catalogue::Catalogue;
-use crate::catalogue::signature::Signature;
-use crate::cli::catalogue_args::CatalogueArgs;
+use crate::builtin;
 use crate::cli::listing::printable;
-use crate::cli::output;
 use crate::cli::place::Place;
+use crate::cli::project_args::ProjectArgs;
+use crate::cli::{output, progress};
+use crate::curate::diagnose::diagnose_with_lines;
 use crate::curate::draft::{Draft, decisive_line};
 use crate::curate::errors::Layout;
 use crate::curate::schema;
 use crate::curate::suggest::{LEAST_ISSUES, suggest};
-use crate::diagnosis::Session;
+use triage_engine::catalogue::signature::Signature;
+use triage_engine::{Project, Report};
+use triage_history::Thread;
 
 /// In triage's own checkout.
 const SCHEMA_IN_CHECKOUT: &str = "schemas/signature.schema.json";
@@ -53,28 +55,38 @@ pub struct Args {
     #[command(flatten)]
     place: Place,
     #[command(flatten)]
-    catalogue: CatalogueArgs,
+    project: ProjectArgs,
 }
 
 pub fn run(args: &Args) -> Result<()> {
-    let catalogue = args.catalogue.load()?;
-    let mut session = Session::new(&catalogue);
-    let (mut layout, mut chosen) = (Layout::default(), args.line);
-    if let Some(path) = &args.from {
-        session.read_with(|reader| reader.read_paths(std::slice::from_ref(path)))?;
-    } else {
-        let (report, line) = stored_issue(args, &catalogue)?;
-        session.add_text("issue", &report);
-        (layout, chosen) = (Layout::of(&report), chosen.or(line));
-    }
-    let (diagnosis, lines) = session.finish_with_lines();
+    let project = args.project.load(args.place.repo.as_deref())?;
+    let (diagnosis, layout, chosen) = match &args.from {
+        Some(path) => {
+            let report = Report::saved(progress::input(path), None);
+            (
+                diagnose_with_lines(report, &project)?,
+                Layout::default(),
+                args.line,
+            )
+        }
+        None => {
+            let (thread, line) = stored_issue(args, &project)?;
+            let diagnosis = diagnose_with_lines(thread.report(), &project)?;
+            (
+                diagnosis,
+                Layout::of_issue(&thread.body),
+                args.line.or(line),
+            )
+        }
+    };
+    let lines = &diagnosis.lines;
     let line = match chosen {
         Some(number) => lines
             .iter()
             .find(|line| line.number == number)
             .with_context(|| format!("line {number} holds no text to match"))?,
         None if args.question => lines.first().context("there is no text to match")?,
-        None => decisive_line(&diagnosis, &lines, &layout)?,
+        None => decisive_line(&diagnosis, lines, &layout)?,
     };
     let report: Vec<_> = lines.iter().map(|line| &*line.text).collect();
     let mut findings = diagnosis.findings.iter();
@@ -85,10 +97,10 @@ pub fn run(args: &Args) -> Result<()> {
         &report.join("\n"),
         on_the_line.and_then(|finding| finding.signature.as_deref()),
         args.question,
-        &catalogue,
+        project.catalogue(),
     )?;
     let path = write(&draft, &args.dir, &args.id)?;
-    if Catalogue::builtin().entry(&args.id).is_ok() {
+    if builtin::engine().catalogue().find(&args.id).is_some() {
         output::warn(&format!(
             "`{}` replaces the built-in signature of that id",
             args.id
@@ -110,14 +122,14 @@ pub fn run(args: &Args) -> Result<()> {
     ))
 }
 
-/// Its text, and for a suggestion the line.
-fn stored_issue(args: &Args, catalogue: &Catalogue) -> Result<(String, Option<u64>)> {
+/// For a suggestion, also its line.
+fn stored_issue(args: &Args, project: &Project) -> Result<(Thread, Option<u64>)> {
     let (history, repository) = args.place.require()?;
     let (number, line) = match args.issue {
         Some(number) => (number, None),
         None => {
             let wanted = args.suggestion.as_deref().unwrap_or_default();
-            let suggestions = suggest(&history, &repository, catalogue, LEAST_ISSUES)?;
+            let suggestions = suggest(&history, &repository, project, LEAST_ISSUES)?;
             let found = (1..).zip(suggestions).find(|(place, found)| {
                 found.name == wanted || wanted.parse::<usize>() == Ok(*place)
             });
@@ -129,9 +141,9 @@ fn stored_issue(args: &Args, catalogue: &Catalogue) -> Result<(String, Option<u6
     };
     let thread = history.store.thread(&repository, number)?;
     Ok((
-        thread
-            .with_context(|| format!("{}#{number} is not in the stored history", repository.name))?
-            .report(),
+        thread.with_context(|| {
+            format!("{}#{number} is not in the stored history", repository.name)
+        })?,
         line,
     ))
 }

@@ -6,16 +6,16 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::{clipped, print_json};
-use crate::cli::catalogue_args::CatalogueArgs;
 use crate::cli::listing::{Format, count, wrapped};
 use crate::cli::output;
-use crate::cli::place::{Place, ResolutionFiles};
+use crate::cli::place::Place;
+use crate::cli::project_args::ProjectArgs;
 use crate::curate::draft::shape_of;
 use crate::curate::message::Message;
 use crate::curate::suggest::{LEAST_ISSUES, Suggestion, suggest};
-use crate::diagnosis::Related;
-use crate::redact::Redactor;
-use crate::render::{json, outcome};
+use triage_engine::diagnosis::Related;
+use triage_engine::redact::Redactor;
+use triage_engine::render::{json, outcome};
 
 const TEXT_LIMIT: usize = 20;
 const ISSUES_SHOWN: usize = 12;
@@ -35,9 +35,7 @@ pub struct Args {
     #[command(flatten)]
     place: Place,
     #[command(flatten)]
-    catalogue: CatalogueArgs,
-    #[command(flatten)]
-    resolutions: ResolutionFiles,
+    project: ProjectArgs,
 }
 
 #[derive(Serialize)]
@@ -59,13 +57,8 @@ struct Example {
 
 pub fn run(args: &Args) -> Result<()> {
     let (history, repository) = args.place.require()?;
-    let written = args.resolutions.load(&args.place)?;
-    let suggestions = suggest(
-        &history,
-        &repository,
-        &args.catalogue.load()?,
-        args.min_issues,
-    )?;
+    let project = args.project.load(args.place.repo.as_deref())?;
+    let suggestions = suggest(&history, &repository, &project, args.min_issues)?;
     let limit = args.limit.unwrap_or(if args.format == Format::Text {
         TEXT_LIMIT
     } else {
@@ -73,11 +66,11 @@ pub fn run(args: &Args) -> Result<()> {
     });
     let mut listed = Vec::new();
     for suggestion in suggestions.iter().take(limit) {
-        let threads = suggestion
-            .issues
-            .iter()
-            .rev()
-            .filter_map(|&number| history.show(&repository, number, &written).transpose());
+        let threads = suggestion.issues.iter().rev().filter_map(|&number| {
+            history
+                .show(&repository, number, project.resolutions())
+                .transpose()
+        });
         let mut solved: Vec<_> = threads.collect::<Result<_>>()?;
         solved.retain(|thread| thread.resolution.solved);
         solved.sort_by_key(|thread| thread.resolution.status as u8);
@@ -87,15 +80,24 @@ pub fn run(args: &Args) -> Result<()> {
         Format::Json => print_json(
             &listed
                 .iter()
-                .map(|(suggestion, solved)| as_json(suggestion, solved))
+                .map(|(suggestion, solved)| as_json(suggestion, solved, project.redactor()))
                 .collect::<Vec<_>>(),
         ),
-        Format::Text => output::print(&describe(&listed, suggestions.len(), &repository.name)?),
+        Format::Text => output::print(&describe(
+            &listed,
+            suggestions.len(),
+            &repository.name,
+            project.redactor(),
+        )?),
     }
 }
 
-fn as_json<'a>(suggestion: &'a Suggestion, solved: &'a [Related]) -> Listed<'a> {
-    let (example, redactor) = (&suggestion.example, Redactor::default());
+fn as_json<'a>(
+    suggestion: &'a Suggestion,
+    solved: &'a [Related],
+    redactor: &Redactor,
+) -> Listed<'a> {
+    let example = &suggestion.example;
     let text = redactor.redact(&example.line);
     Listed {
         error: redactor.redact(&example.message),
@@ -111,13 +113,17 @@ fn as_json<'a>(suggestion: &'a Suggestion, solved: &'a [Related]) -> Listed<'a> 
     }
 }
 
-fn describe(listed: &[(&Suggestion, Vec<Related>)], total: usize, repo: &str) -> Result<String> {
+fn describe(
+    listed: &[(&Suggestion, Vec<Related>)],
+    total: usize,
+    repo: &str,
+    redactor: &Redactor,
+) -> Result<String> {
     let Some((first, _)) = listed.first() else {
         return Ok(format!("No unexplained error recurs in {repo}.\n"));
     };
     let (mut out, width) = (String::new(), output::width().max(40));
-    let row =
-        |text: &str, indent: usize| clipped(&Redactor::default().redact(text), width - indent);
+    let row = |text: &str, indent: usize| clipped(&redactor.redact(text), width - indent);
     for (rank, (suggestion, solved)) in (1..).zip(listed) {
         let issues = &suggestion.issues;
         let numbers: Vec<_> = issues
@@ -145,7 +151,7 @@ fn describe(listed: &[(&Suggestion, Vec<Related>)], total: usize, repo: &str) ->
                 outcome(thread),
                 thread.resolution.summary
             );
-            let quote = clipped(&Redactor::default().redact(&quote), 2 * (width - 12));
+            let quote = clipped(&redactor.redact(&quote), 2 * (width - 12));
             out += &wrapped("    ", "      ", &quote);
         }
         writeln!(out, "    --suggestion {}\n", suggestion.name)?;

@@ -12,12 +12,13 @@ use indicatif::ProgressBar;
 use serde::Serialize;
 
 use super::suggest::{LEAST_ISSUES, Suggestion, suggest};
-use crate::app::Recorded;
-use crate::catalogue::Catalogue;
-use crate::diagnosis::{Diagnosis, Policy};
-use crate::history::{Curated, History, Repository, Thread, Time};
-use crate::redact::Redactor;
-use crate::render::markdown;
+use crate::builtin;
+use triage_app::Recorded;
+use triage_engine::Project;
+use triage_engine::diagnosis::Diagnosis;
+use triage_engine::redact::Redactor;
+use triage_engine::render::markdown;
+use triage_history::{History, Repository, Thread, Time};
 
 /// How much of an issue's text stands beside its comment.
 const EXCERPT_BYTES: usize = 1500;
@@ -88,8 +89,7 @@ impl Report {
     pub fn gather(
         history: &History,
         repository: &Repository,
-        catalogue: &Catalogue,
-        resolutions: &[Curated],
+        project: &Project,
         recorded: &[Recorded],
     ) -> Result<Self> {
         let mut report = Self {
@@ -97,16 +97,23 @@ impl Report {
             ..Self::default()
         };
         let progress = ProgressBar::new(history.store.counts(repository)?.0);
-        history.replay(repository, catalogue, resolutions, |thread, diagnosis| {
-            report
-                .issues
-                .insert(thread.number, Issue::replayed(thread, diagnosis));
-            progress.inc(1);
-            Ok(())
-        })?;
+        history.replay(
+            repository,
+            &builtin::engine(),
+            project,
+            |thread, diagnosis| {
+                report
+                    .issues
+                    .insert(thread.number, Issue::replayed(thread, diagnosis, project));
+                progress.inc(1);
+                Ok(())
+            },
+        )?;
         progress.finish_and_clear();
-        recorded.iter().for_each(|remark| report.record(remark));
-        report.unexplained = suggest(history, repository, catalogue, LEAST_ISSUES)?;
+        recorded
+            .iter()
+            .for_each(|remark| report.record(remark, project.redactor()));
+        report.unexplained = suggest(history, repository, project, LEAST_ISSUES)?;
         Ok(report)
     }
 
@@ -121,16 +128,22 @@ impl Report {
         )
     }
 
-    fn record(&mut self, remark: &Recorded) {
+    fn record(&mut self, remark: &Recorded, redactor: &Redactor) {
         if let Some(signature) = &remark.signature {
             let (up, down) = self.reactions.entry(signature.clone()).or_default();
             (*up, *down) = (*up + remark.up, *down + remark.down);
         }
         let number = remark.number.cast_unsigned();
-        let issue = self
-            .issues
-            .entry(number)
-            .or_insert_with(|| Issue::new(number, &remark.title, &remark.url, remark.made_at, ""));
+        let issue = self.issues.entry(number).or_insert_with(|| {
+            Issue::new(
+                number,
+                &remark.title,
+                &remark.url,
+                remark.made_at,
+                "",
+                redactor,
+            )
+        });
         let (up, down) = issue
             .comment
             .as_ref()
@@ -196,8 +209,14 @@ impl Report {
 }
 
 impl Issue {
-    fn new(number: u64, title: &str, url: &str, opened: Time, body: &str) -> Self {
-        let redactor = Redactor::default();
+    fn new(
+        number: u64,
+        title: &str,
+        url: &str,
+        opened: Time,
+        body: &str,
+        redactor: &Redactor,
+    ) -> Self {
         // Cut after redacting, so that no piece of a secret is left.
         let mut excerpt =
             redactor.redact(body[..body.floor_char_boundary(4 * EXCERPT_BYTES)].trim());
@@ -216,26 +235,16 @@ impl Issue {
         }
     }
 
-    fn replayed(thread: &Thread, diagnosis: &Diagnosis) -> Self {
-        let policy = Policy::default();
-        let speaks = diagnosis.verdict(&policy).is_ok();
+    fn replayed(thread: &Thread, diagnosis: &Diagnosis, project: &Project) -> Self {
         let first = diagnosis
             .findings
             .first()
             .filter(|finding| !finding.incidental);
         let hit = first.and_then(|finding| finding.signature.clone());
-        let comment = speaks.then(|| Comment {
+        let comment = diagnosis.would_comment().then(|| Comment {
             origin: Origin::Replay,
-            signature: hit
-                .clone()
-                .filter(|_| diagnosis.verdict_on_findings(&policy).is_ok()),
-            html: comment::to_html(&markdown::comment(
-                diagnosis,
-                &markdown::Options {
-                    policy: Some(policy),
-                    ..Default::default()
-                },
-            )),
+            signature: diagnosis.lead().and_then(|lead| lead.signature.clone()),
+            html: comment::to_html(&markdown::comment(diagnosis, project)),
             up: 0,
             down: 0,
             ended: None,
@@ -250,6 +259,7 @@ impl Issue {
                 &thread.url,
                 thread.created_at,
                 &thread.body,
+                project.redactor(),
             )
         }
     }

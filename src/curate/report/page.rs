@@ -8,7 +8,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use html_escape::{encode_double_quoted_attribute, encode_text};
 
 use super::{Origin, Report, Tally, chart};
-use crate::redact::Redactor;
+use triage_engine::redact::Redactor;
 
 const STYLE: &str = include_str!("page.css");
 const SCRIPT: &str = include_str!("page.js");

@@ -1,0 +1,30 @@
+//! Who we are on GitHub. Anyone can paste our marker, so a comment is ours only if we are its author too.
+
+use std::sync::OnceLock;
+
+use triage_github::model::{AppProfile, User};
+
+pub struct Identity {
+    /// None with a plain token.
+    pub app: Option<u64>,
+    /// Such as `triage[bot]` or `github-actions[bot]`. An App has to ask for it.
+    pub login: OnceLock<String>,
+}
+
+impl Identity {
+    pub fn is_author(&self, user: &User, via: Option<&AppProfile>) -> bool {
+        let by_login = self
+            .login
+            .get()
+            .map(|login| login.eq_ignore_ascii_case(&user.login));
+        let by_app = self
+            .app
+            .zip(via)
+            .map(|(app, via)| app == via.id && user.is_bot());
+        match (by_login, by_app) {
+            // With nothing to go by, staying silent after another bot is better than posting twice.
+            (None, None) => user.is_bot(),
+            _ => by_login == Some(true) || by_app == Some(true),
+        }
+    }
+}

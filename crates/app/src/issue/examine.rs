@@ -1,0 +1,116 @@
+//! Diagnoses a report: the issue, the reporter's comments, and the logs attached to them.
+
+use std::collections::HashSet;
+use std::fs::File;
+
+use anyhow::Result;
+use tokio::task::block_in_place;
+
+use super::Visit;
+use super::read::{MAX_PEOPLE_CHECKED, Situation};
+use triage_engine::{Asker, Diagnosis, Input, Project, Report};
+use triage_github::{Attachments, Error};
+
+const MAX_ATTACHMENTS: usize = 4;
+const MAX_REPLIES: usize = 20;
+
+pub struct Examined {
+    pub diagnosis: Diagnosis,
+    pub has_attached_log: bool,
+    /// Whether a maintainer has answered.
+    pub answered: bool,
+    /// Why an attachment could not be fetched this time.
+    pub unread: Option<Error>,
+}
+
+impl Visit<'_> {
+    pub(super) async fn examine(
+        &self,
+        situation: &Situation,
+        project: &Project,
+    ) -> Result<Examined> {
+        let Situation { issue, replies, .. } = situation;
+        let replies = &replies[replies.len().saturating_sub(MAX_REPLIES)..];
+        let answered = self.is_answered(situation).await?;
+        let (logs, unread) = self
+            .download([&issue.body].into_iter().chain(replies).collect())
+            .await;
+        let turns = if logs.is_empty() {
+            &self.bot.diagnoses
+        } else {
+            &self.bot.attachment_reads
+        };
+        let _turn = turns.acquire().await?;
+        block_in_place(|| {
+            let report = Report::issue(&issue.title, &issue.body).asked_by(Asker {
+                number: Some(self.number.cast_unsigned()),
+                login: &issue.user.login,
+                time: None,
+            });
+            let report = replies
+                .iter()
+                .map(String::as_str)
+                .fold(report, Report::with_comment);
+            let attached = logs.len();
+            let logs = logs
+                .into_iter()
+                .map(|(name, file)| Input::stream(&name, file));
+            let report = logs.fold(report, Report::with_optional_log);
+            let past = &mut self.bot.past(&self.repo.full_name);
+            let diagnosis = self.bot.engine.diagnose(report, project, past)?;
+            for error in &diagnosis.unread_logs {
+                tracing::info!(error, "an attachment is unreadable");
+            }
+            let has_attached_log = diagnosis.unread_logs.len() < attached;
+            Ok(Examined {
+                diagnosis,
+                has_attached_log,
+                answered,
+                unread,
+            })
+        })
+    }
+
+    async fn is_answered(&self, situation: &Situation) -> Result<bool> {
+        let mut people: Vec<_> = situation.answers.iter().collect();
+        people.sort_by_key(|comment| (!comment.is_by_associate(), &comment.user.login));
+        people.dedup_by_key(|comment| &comment.user.login);
+        // Such a crowd needs no first word from us either.
+        if people.len() > MAX_PEOPLE_CHECKED {
+            return Ok(true);
+        }
+        for comment in people {
+            if self
+                .is_maintainer(&comment.user)
+                .await?
+                .unwrap_or(comment.is_by_associate())
+            {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// The latest few logs that these texts link to, by name.
+    async fn download(&self, texts: Vec<&String>) -> (Vec<(String, File)>, Option<Error>) {
+        let (attachments, mut seen) = (Attachments(self.client.host()), HashSet::new());
+        let mut links: Vec<_> = texts
+            .into_iter()
+            .flat_map(|text| attachments.linked_in(text))
+            .collect();
+        links.retain(|link| seen.insert(link.clone()));
+        let (mut logs, mut unread) = (Vec::new(), None);
+        for link in &links[links.len().saturating_sub(MAX_ATTACHMENTS)..] {
+            let name = link.path().rsplit('/').next().unwrap_or_default();
+            match attachments.download(link, &self.bot.data_dir).await {
+                Ok(Some(file)) => logs.push((name.to_owned(), file)),
+                Ok(None) => tracing::info!(
+                    name,
+                    "an attachment is private, too large, or not on GitHub's hosts"
+                ),
+                Err(error) => unread = Some(error),
+            }
+        }
+        (logs, unread)
+    }
+}

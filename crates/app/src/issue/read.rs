@@ -1,0 +1,249 @@
+//! Finds out how an issue stands now.
+
+use std::collections::{HashMap, HashSet};
+
+use anyhow::Result;
+use chrono::{DateTime, TimeDelta, Utc};
+
+use super::memory::Said;
+use super::orders::{Command, Order, Orders};
+use super::remark::{self, Marker};
+use super::{Unsettled, Visit};
+use crate::{fingerprint, knowledge};
+use triage_engine::render::markdown;
+use triage_github::Optional;
+use triage_github::model::{Comment, Id, Issue, User};
+use triage_history as history;
+
+/// A listing may lack a comment this new.
+const LISTING_LAG: TimeDelta = TimeDelta::minutes(1);
+/// Each costs a request.
+pub const MAX_PEOPLE_CHECKED: usize = 20;
+
+pub struct Situation {
+    pub issue: Issue,
+    pub archived: bool,
+    pub backlog: bool,
+    /// What the reporter has added in comments.
+    pub replies: Vec<String>,
+    /// The comments of other people, apart from commands.
+    pub answers: Vec<Comment>,
+    pub ours: Option<Ours>,
+    /// More comments of ours, left by a write that took longer than GitHub says it can.
+    pub doubles: Vec<Id>,
+    pub orders: Orders,
+}
+
+pub struct Ours {
+    pub id: Id,
+    pub marker: Marker,
+    /// None if only our memory tells of it.
+    pub body: Option<String>,
+}
+
+impl Situation {
+    pub fn report_version(&self) -> String {
+        fingerprint(
+            &serde_json::json!([self.issue.title, self.issue.body, self.replies]).to_string(),
+        )
+    }
+}
+
+impl Visit<'_> {
+    pub(super) async fn read(
+        &mut self,
+        told: &Issue,
+        watched_since: DateTime<Utc>,
+    ) -> Result<Situation> {
+        let (issue, comments, listed) = self.thread(told).await?;
+        let mut own = comments.iter().filter_map(|comment| {
+            Some(Ours {
+                id: comment.id,
+                marker: self.marker_of(comment)?,
+                body: Some(comment.body.clone()),
+            })
+        });
+        let (found, doubles) = (own.next(), own.map(|double| double.id).collect());
+        let ours = self.reconcile(found, listed)?;
+        let people = || {
+            comments
+                .iter()
+                .filter(|comment| !comment.user.is_bot() && self.marker_of(comment).is_none())
+        };
+        let is_reporters = |comment: &Comment| comment.user.is(&issue.user);
+        let echoes: HashSet<_> = comments
+            .iter()
+            .filter(|comment| !is_reporters(comment))
+            .flat_map(|comment| comment.body.lines())
+            .map(str::trim)
+            .collect();
+        let replies = people()
+            .filter(|comment| is_reporters(comment))
+            .map(|comment| own_words(&comment.body, &echoes));
+        let answers = people().filter(|comment| {
+            !is_reporters(comment) && !own_words(&comment.body, &echoes).trim().is_empty()
+        });
+        Ok(Situation {
+            archived: self.repo.archived,
+            backlog: self.memory.is_backlog(&issue, watched_since),
+            replies: replies.filter(|reply| !reply.trim().is_empty()).collect(),
+            answers: answers.cloned().collect(),
+            orders: self.orders(&issue.user, people().collect()).await?,
+            ours,
+            doubles,
+            issue,
+        })
+    }
+
+    pub(super) fn marker_of(&self, comment: &Comment) -> Option<Marker> {
+        let remembered = self
+            .memory
+            .said
+            .as_ref()
+            .filter(|said| said.id == comment.id);
+        let is_ours = self
+            .bot
+            .identity
+            .is_author(&comment.user, comment.performed_via_github_app.as_ref());
+        // A maintainer who edits our comment may lose the marker.
+        Marker::read(&comment.body)
+            .filter(|_| is_ours)
+            .or(remembered.map(|said| said.marker.clone()))
+    }
+
+    /// None if GitHub will not say.
+    pub(super) async fn is_maintainer(&self, user: &User) -> Result<Option<bool>> {
+        if user.login.is_empty() {
+            return Ok(Some(false));
+        }
+        match self
+            .client
+            .is_maintainer(self.repo, &user.login)
+            .await
+            .optional()
+        {
+            Err(error) if error.is_forbidden() => Ok(None),
+            answer => Ok(answer?),
+        }
+    }
+
+    /// The issue, its comments, and whether GitHub listed those. Events fill in where GitHub lags behind them.
+    async fn thread(&self, told: &Issue) -> Result<(Issue, Vec<Comment>, bool)> {
+        let fetched = self.client.issue(self.repo, self.number).await.optional()?;
+        let listing = self
+            .client
+            .comments(self.repo, self.number)
+            .await
+            .optional()?;
+        let (listed, mut comments) = (listing.is_some(), listing.unwrap_or_default());
+        let current = fetched.filter(|fetched| fetched.updated_at >= told.updated_at);
+        let recall = || knowledge::recall(&self.bot.history, self.repo, self.number);
+        let mut issue = told.clone();
+        if (current.is_none() || !listed)
+            && let Some(thread) = tokio::task::block_in_place(recall)?
+        {
+            (issue.title, issue.body, issue.labels) = (thread.title, thread.body, thread.labels);
+            issue.state = if thread.closed { "closed" } else { "open" }.into();
+            let known: HashSet<_> = comments.iter().map(|comment| comment.id).collect();
+            let heard_of = thread
+                .comments
+                .into_iter()
+                .filter(|comment| !comment.author.bot)
+                .map(as_listed);
+            comments.extend(heard_of.filter(|comment| !known.contains(&comment.id)));
+        }
+        Ok((current.unwrap_or(issue), comments, listed))
+    }
+
+    /// Squares the comment that GitHub shows with the one that we remember.
+    fn reconcile(&mut self, found: Option<Ours>, listed: bool) -> Result<Option<Ours>> {
+        let now = Utc::now();
+        if let Some(Ours { id, marker, .. }) = &found {
+            let at = self.memory.said.as_ref().map_or(now, |said| said.at);
+            self.memory.said = Some(Said {
+                id: *id,
+                marker: marker.clone(),
+                at,
+            });
+            (self.memory.unsettled_until, self.memory.deleted) = (None, false);
+            return Ok(found);
+        }
+        if let Some(wait) = self
+            .memory
+            .unsettled_until
+            .and_then(|until| (until - now).to_std().ok())
+        {
+            return Err(Unsettled(wait).into());
+        }
+        match self.memory.said.clone() {
+            Some(said) if listed && now - said.at > LISTING_LAG => {
+                self.note_deletion().map(|()| None)
+            }
+            said => Ok(said.map(|Said { id, marker, .. }| Ours {
+                id,
+                marker,
+                body: None,
+            })),
+        }
+    }
+
+    async fn orders(&self, reporter: &User, comments: Vec<&Comment>) -> Result<Orders> {
+        let mut commands: Vec<_> = comments
+            .into_iter()
+            .filter_map(|comment| Some((comment, Command::read(&comment.body)?)))
+            .collect();
+        // Strangers' commands must not use up the checks.
+        commands.sort_by_key(|(comment, _)| !comment.is_by_associate());
+        let (mut maintainers, mut given) = (HashMap::new(), Vec::new());
+        for (comment, command) in commands {
+            let login = &comment.user.login;
+            if !maintainers.contains_key(login) && maintainers.len() < MAX_PEOPLE_CHECKED {
+                let answer = self.is_maintainer(&comment.user).await?;
+                maintainers.insert(
+                    login,
+                    answer.unwrap_or(comment.author_association == "OWNER"),
+                );
+            }
+            let by_maintainer = maintainers.get(login) == Some(&true);
+            if by_maintainer || comment.user.is(reporter) {
+                given.push(Order::new(comment, command, by_maintainer));
+            }
+        }
+        Ok(Orders::new(given, self.memory.obeyed))
+    }
+}
+
+/// Leaves out commands, and what is quoted from others: our own advice must not come back as evidence.
+fn own_words(body: &str, echoes: &HashSet<&str>) -> String {
+    let lines: Vec<_> = body.split_inclusive('\n').collect();
+    let is_echo = |line: &str| {
+        line.strip_prefix('>')
+            .is_some_and(|quoted| echoes.contains(quoted.trim()))
+    };
+    // Our comment may have changed since it was quoted.
+    let quotes_us = |line: &&str| {
+        line.starts_with('>') && (markdown::is_our_line(line) || remark::is_notice(line))
+    };
+    let runs = lines.chunk_by(|one, next| one.starts_with('>') == next.starts_with('>'));
+    let kept = runs
+        .filter(|run| !run.iter().any(quotes_us))
+        .flatten()
+        .copied();
+    kept.filter(|line| !is_echo(line) && Command::on_line(line).is_none())
+        .collect()
+}
+
+fn as_listed(comment: history::Comment) -> Comment {
+    Comment {
+        id: comment.id.cast_signed(),
+        body: comment.body,
+        user: User {
+            login: comment.author.login,
+            ..User::default()
+        },
+        author_association: comment.author.association,
+        created_at: comment.created_at,
+        updated_at: comment.updated_at.unwrap_or(comment.created_at),
+        ..Comment::default()
+    }
+}

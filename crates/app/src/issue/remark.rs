@@ -1,0 +1,122 @@
+//! The words of our one comment, and the hidden first line by which we know it again.
+
+use serde::{Deserialize, Serialize};
+
+use crate::fingerprint;
+use triage_engine::Project;
+use triage_engine::diagnosis::Diagnosis;
+use triage_engine::render::markdown;
+
+const WITHDRAWN: &str = "<sub>An automatic comment by triage stood here. It was withdrawn because the report changed.</sub>";
+const AUTOMATIC: &str = "<sub>This is an automatic request by triage.</sub>";
+
+/// Whether a line holds the notice under a request, or that of a withdrawal.
+pub fn is_notice(line: &str) -> bool {
+    [WITHDRAWN, AUTOMATIC]
+        .iter()
+        .any(|notice| line.contains(notice))
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Kind {
+    Diagnosis,
+    /// For the log.
+    Request,
+    Withdrawn,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Marker {
+    pub kind: Kind,
+    /// Differs if the diagnosis does.
+    pub digest: String,
+}
+
+#[derive(Clone, Debug)]
+pub struct Remark {
+    pub marker: Marker,
+    pub signature: Option<String>,
+    pub cause: Option<String>,
+    pub body: String,
+}
+
+impl Kind {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Diagnosis => "diagnosis",
+            Self::Request => "request",
+            Self::Withdrawn => "withdrawn",
+        }
+    }
+}
+
+impl Marker {
+    /// Only the first line counts, since all below it may be quoted.
+    pub fn read(body: &str) -> Option<Self> {
+        let line = body.lines().next()?.trim_end();
+        let (name, digest) = line
+            .strip_prefix("<!-- triage:1 ")?
+            .strip_suffix(" -->")?
+            .split_once(' ')?;
+        let kind = [Kind::Diagnosis, Kind::Request, Kind::Withdrawn]
+            .into_iter()
+            .find(|kind| kind.name() == name)?;
+        Some(Self {
+            kind,
+            digest: digest.into(),
+        })
+    }
+}
+
+impl Remark {
+    pub fn diagnosis(diagnosis: &Diagnosis, project: &Project) -> Self {
+        let finding = diagnosis.lead();
+        // Related threads drift as the history grows, and lines move as prose is added. Neither is a reason to edit.
+        let essence = match finding {
+            Some(_) => markdown::substance(diagnosis, project),
+            None => diagnosis
+                .related
+                .iter()
+                .filter(|related| related.shown)
+                .take(1)
+                .map(|related| &*related.url)
+                .collect(),
+        };
+        let text = markdown::comment(diagnosis, project);
+        Self {
+            signature: finding.and_then(|finding| finding.signature.clone()),
+            cause: finding
+                .and_then(|finding| finding.causes.first())
+                .map(|cause| cause.id.clone()),
+            ..Self::new(Kind::Diagnosis, &essence, &text)
+        }
+    }
+
+    pub fn request(words: &str) -> Self {
+        Self::new(
+            Kind::Request,
+            "",
+            &format!("{}\n\n{AUTOMATIC}", words.trim()),
+        )
+    }
+
+    pub fn withdrawn() -> Self {
+        Self::new(Kind::Withdrawn, "", WITHDRAWN)
+    }
+
+    fn new(kind: Kind, essence: &str, text: &str) -> Self {
+        let digest = fingerprint(&format!("{}\n{essence}", kind.name()));
+        let body = format!(
+            "<!-- triage:1 {} {digest} -->\n{}",
+            kind.name(),
+            text.trim_end()
+        );
+        Self {
+            marker: Marker { kind, digest },
+            signature: None,
+            cause: None,
+            body,
+        }
+    }
+}

@@ -1,0 +1,56 @@
+//! The bot's use of a repository's history, with or without a server: syncing it and searching it.
+
+use anyhow::Result;
+use chrono::{TimeDelta, Utc};
+
+use super::Bot;
+use super::store::Watched;
+use triage_engine::Past;
+use triage_github::model::Repository;
+use triage_github::sync;
+use triage_github::{Client, Optional};
+use triage_history::Lookup;
+
+/// Only reading everything again shows a deletion whose event was lost.
+const SWEEP_INTERVAL: TimeDelta = TimeDelta::days(30);
+
+pub fn is_sweep_due(watched: &Watched) -> bool {
+    Utc::now() - watched.swept_at > SWEEP_INTERVAL
+}
+
+impl Bot {
+    /// May be dropped at any point, and the next call goes on from there.
+    pub async fn sync(&self, client: &Client, watched: &Watched, repo: &Repository) -> Result<()> {
+        let (started, full) = (Utc::now(), is_sweep_due(watched));
+        // It may have been renamed or made private while this waited.
+        let current = client.repository(&repo.full_name).await.optional()?;
+        let current = current.filter(|current| current.id == repo.id);
+        if full {
+            self.store.set_swept(repo.id)?;
+        }
+        let options = sync::Options {
+            full,
+            ..sync::Options::default()
+        };
+        let outcome = sync::sync(
+            client,
+            &self.history,
+            current.as_ref().unwrap_or(repo),
+            options,
+        )
+        .await?;
+        tracing::info!(changed = outcome.changed, removed = outcome.removed, gaps = ?outcome.gaps, "synced");
+        self.store.set_synced(repo.id, Some(started))
+    }
+
+    /// The past of the repository with this name.
+    pub fn past<'a>(&'a self, repo: &'a str) -> impl Past + 'a {
+        let lookup = Lookup {
+            history: Some(&self.history),
+            repo,
+        };
+        lookup.or_warn(|error| {
+            tracing::warn!(error = format!("{error:#}"), "history was not searched")
+        })
+    }
+}

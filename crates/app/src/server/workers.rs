@@ -1,0 +1,169 @@
+//! Works through the queue: one job at a time for each installation, and installations side by side.
+//!
+//! So events about one issue never race, and an installation that is slow or out of requests holds up only itself.
+
+use std::collections::HashMap;
+use std::panic::AssertUnwindSafe;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, anyhow};
+use futures_util::FutureExt;
+use tokio::sync::{Semaphore, watch};
+use tokio::task::JoinSet;
+use tracing::Instrument;
+
+use super::Service;
+use crate::event::Event;
+use crate::issue::Unsettled;
+use crate::metrics::{self, Counter};
+use crate::queue::{Fate, Job};
+use triage_github::Error;
+use triage_github::model::Id;
+
+const MAX_JOBS_AT_ONCE: usize = 32;
+/// How soon a retry that has fallen due, or one that a command asked for, is noticed.
+const TICK: Duration = Duration::from_millis(250);
+const MAX_BACKOFF: Duration = Duration::from_secs(15 * 60);
+
+/// Returns once `stop` is set and nothing can be done without waiting.
+pub async fn work(service: Arc<Service>, mut stop: watch::Receiver<bool>) {
+    let turns = Arc::new(Semaphore::new(MAX_JOBS_AT_ONCE));
+    // Until when each line is left alone: it has a worker, or it rests.
+    let (mut held, mut workers) = (HashMap::<Id, Option<Instant>>::new(), JoinSet::new());
+    loop {
+        let stopping = *stop.borrow_and_update();
+        held.retain(|_, until| until.is_none_or(|until| until > Instant::now()));
+        let lines = service
+            .queue
+            .lines()
+            .inspect_err(|error| tracing::error!(%error, "cannot read the queue"));
+        for line in lines.unwrap_or_default() {
+            held.entry(line).or_insert_with(|| {
+                workers.spawn(
+                    work_line(service.clone(), line, turns.clone()).map(move |rest| (line, rest)),
+                );
+                None
+            });
+        }
+        if stopping && workers.is_empty() {
+            return;
+        }
+        tokio::select! {
+            Some(Ok((line, rest))) = workers.join_next() => drop(held.insert(line, Some(Instant::now() + rest))),
+            Ok(()) = stop.changed() => {}
+            () = service.stored.notified() => {}
+            () = tokio::time::sleep(TICK) => {}
+        }
+    }
+}
+
+/// Returns how long the line should rest.
+async fn work_line(service: Arc<Service>, line: Id, turns: Arc<Semaphore>) -> Duration {
+    loop {
+        let _turn = turns.acquire().await;
+        match work_once(&service, line).await {
+            Ok(Some(rest)) if rest.is_zero() => tokio::task::yield_now().await,
+            Ok(rest) => return rest.unwrap_or_default(),
+            Err(error) => {
+                tracing::error!(error = format!("{error:#}"), "cannot update the queue");
+                return Duration::from_secs(5);
+            }
+        }
+    }
+}
+
+/// Returns how long the line should rest, or `None` if nothing in it is due.
+async fn work_once(service: &Arc<Service>, line: Id) -> Result<Option<Duration>> {
+    let Some(job) = service.queue.take(line)? else {
+        return Ok(None);
+    };
+    let span = tracing::info_span!(
+        "job",
+        delivery = job.guid,
+        event = tracing::field::Empty,
+        subject = tracing::field::Empty
+    );
+    let attempt = AssertUnwindSafe(attempt(service, line, &job))
+        .catch_unwind()
+        .instrument(span.clone());
+    let result = attempt
+        .await
+        .unwrap_or_else(|_| Err(anyhow!("triage panicked; please report this")));
+    let _span = span.enter();
+    let mut rest = Duration::ZERO;
+    let fate = result.unwrap_or_else(|error| match (error.downcast_ref(), error.downcast_ref()) {
+        (Some(Error::RateLimited(wait)), _) => {
+            tracing::warn!(seconds = wait.as_secs(), "waiting for GitHub's rate limit");
+            rest = *wait;
+            Fate::Postpone(rest)
+        }
+        (_, Some(Unsettled(wait))) => Fate::Postpone(*wait),
+        _ => after_failure(&job, service.max_attempts, format!("{error:#}")),
+    });
+    let label = match fate {
+        Fate::Done | Fate::Move(_) => "done",
+        Fate::Retry(..) => "retried",
+        Fate::Postpone(_) => "postponed",
+        Fate::SetAside(_) => "set_aside",
+    };
+    metrics::count(Counter::Jobs, label);
+    service.queue.settle(job.id, &fate)?;
+    Ok(Some(rest))
+}
+
+fn after_failure(job: &Job, max_attempts: u32, error: String) -> Fate {
+    if job.attempts >= max_attempts {
+        tracing::error!(error, "set aside; see `triage queue list`");
+        return Fate::SetAside(error);
+    }
+    let wait = Duration::from_secs(1 << (job.attempts - 1).min(16))
+        .min(MAX_BACKOFF)
+        .mul_f32(1.0 + fastrand::f32() / 4.0);
+    tracing::warn!(
+        error,
+        attempt = job.attempts,
+        seconds = wait.as_secs(),
+        "will try again"
+    );
+    Fate::Retry(wait, error)
+}
+
+async fn attempt(service: &Arc<Service>, line: Id, job: &Job) -> Result<Fate> {
+    anyhow::ensure!(
+        job.attempts <= service.max_attempts,
+        "the server stopped during the last try"
+    );
+    let event: Event = serde_json::from_str(&job.event).context("the stored event is damaged")?;
+    tracing::Span::current()
+        .record("event", event.kind())
+        .record("subject", event.subject());
+    if line == 0 {
+        let Some(repo) = &event.repository else {
+            return Ok(Fate::Done);
+        };
+        let installation = match service.bot.store.watched(repo.id)? {
+            Some(watched) => watched.installation,
+            None => service.app.installation_of(&repo.full_name).await?.id,
+        };
+        anyhow::ensure!(installation != 0, "the event names no installation");
+        return Ok(Fate::Move(installation));
+    }
+    if event.name.starts_with("installation") {
+        super::installations::handle(service, job.id, &event).await?;
+        return Ok(Fate::Done);
+    }
+    if let (Some(repo), Some(issue)) = (&event.repository, &event.issue)
+        && event.removes_issue()
+    {
+        service
+            .queue
+            .discard(job.id, line, Some(repo.id), Some(issue.number))?;
+    }
+    service.learn_login().await;
+    service
+        .bot
+        .handle(&service.app.installation(line), line, &event)
+        .await?;
+    Ok(Fate::Done)
+}

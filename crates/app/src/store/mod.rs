@@ -1,0 +1,194 @@
+//! What the App remembers: the repositories that it watches, each issue's state, and what it said.
+
+mod remarks;
+mod repositories;
+
+use std::path::Path;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use anyhow::Result;
+use chrono::{DateTime, Utc};
+use rusqlite::{Connection, OptionalExtension, Row, params};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::issue::Memory;
+use triage_github::model::{Id, Issue};
+
+pub use remarks::{Recorded, recorded};
+pub use repositories::Watched;
+
+pub const FILE: &str = "app.sqlite";
+
+// Times are seconds since 1970.
+const MIGRATIONS: &[&str] = &["
+    CREATE TABLE repositories (
+        id INTEGER PRIMARY KEY,
+        name TEXT NOT NULL,
+        installation INTEGER NOT NULL,
+        watched_since INTEGER NOT NULL,
+        checked_at INTEGER NOT NULL,
+        synced_at INTEGER, -- none while a sync is wanted or unfinished
+        swept_at INTEGER NOT NULL,
+        rules TEXT
+    );
+    CREATE TABLE issues (
+        repository INTEGER NOT NULL REFERENCES repositories ON DELETE CASCADE,
+        number INTEGER NOT NULL,
+        memory TEXT NOT NULL,
+        title TEXT,
+        url TEXT,
+        PRIMARY KEY (repository, number)
+    );
+    CREATE TABLE remarks (
+        id INTEGER PRIMARY KEY,
+        repository INTEGER NOT NULL,
+        number INTEGER NOT NULL,
+        comment INTEGER, -- none in shadow mode
+        kind TEXT NOT NULL,
+        digest TEXT NOT NULL,
+        signature TEXT,
+        cause TEXT,
+        body TEXT, -- erased when it ends
+        made_at INTEGER NOT NULL,
+        ended TEXT, -- 'replaced', 'withdrawn' or 'deleted'
+        up INTEGER NOT NULL DEFAULT 0,
+        down INTEGER NOT NULL DEFAULT 0,
+        polled_at INTEGER NOT NULL DEFAULT 0,
+        FOREIGN KEY (repository, number) REFERENCES issues ON DELETE CASCADE
+    );
+    CREATE INDEX remarks_by_issue ON remarks (repository, number);
+    CREATE TABLE gone (kind TEXT, scope INTEGER, id INTEGER, PRIMARY KEY (kind, scope, id)) WITHOUT ROWID;
+    CREATE TABLE installations (id INTEGER PRIMARY KEY);
+    CREATE TABLE first_start (at INTEGER NOT NULL);
+    INSERT INTO first_start VALUES (unixepoch());
+"];
+
+pub struct Store(Mutex<Connection>);
+
+/// Something removed, which a late delivery must not bring back.
+#[derive(Clone, Copy)]
+pub enum Gone {
+    Installation(Id),
+    Repository { installation: Id, id: Id },
+    Issue { repository: Id, number: Id },
+}
+
+impl Gone {
+    fn key(self) -> (&'static str, Id, Id) {
+        match self {
+            Self::Installation(id) => ("installation", 0, id),
+            Self::Repository { installation, id } => ("repository", installation, id),
+            Self::Issue { repository, number } => ("issue", repository, number),
+        }
+    }
+}
+
+fn time(row: &Row, column: usize) -> rusqlite::Result<DateTime<Utc>> {
+    Ok(DateTime::from_timestamp(row.get(column)?, 0).unwrap_or_default())
+}
+
+impl Store {
+    pub fn open(data_dir: &Path) -> Result<Self> {
+        Ok(Self(Mutex::new(super::database::open(
+            data_dir, FILE, MIGRATIONS,
+        )?)))
+    }
+
+    pub fn forget_repository(&self, id: Id) -> Result<()> {
+        self.execute("DELETE FROM gone WHERE kind = 'issue' AND scope = ?1", [id])?;
+        self.execute("DELETE FROM repositories WHERE id = ?1", [id])?;
+        self.erase_log()
+    }
+
+    pub fn forget_issue(&self, repository: Id, number: Id) -> Result<()> {
+        self.execute(
+            "DELETE FROM issues WHERE repository = ?1 AND number = ?2",
+            [repository, number],
+        )?;
+        self.erase_log()
+    }
+
+    pub fn memory(&self, repository: Id, number: Id) -> Result<Memory> {
+        self.json(
+            "SELECT memory FROM issues WHERE repository = ?1 AND number = ?2",
+            [repository, number],
+        )
+    }
+
+    pub fn remember(
+        &self,
+        repository: Id,
+        number: Id,
+        issue: Option<&Issue>,
+        memory: &Memory,
+    ) -> Result<()> {
+        let (title, url) = issue.map(|issue| (&issue.title, &issue.html_url)).unzip();
+        self.execute(
+            "INSERT INTO issues VALUES (?1, ?2, ?3, ?4, ?5)
+             ON CONFLICT DO UPDATE SET memory = ?3, title = coalesce(?4, title), url = coalesce(?5, url)",
+            params![repository, number, serde_json::to_string(memory)?, title, url],
+        )
+    }
+
+    /// The last good version of a repository's files.
+    pub fn rules<T: DeserializeOwned + Default>(&self, repository: Id) -> Result<T> {
+        self.json(
+            "SELECT rules FROM repositories WHERE id = ?1 AND rules IS NOT NULL",
+            [repository],
+        )
+    }
+
+    pub fn set_rules(&self, repository: Id, rules: &impl Serialize) -> Result<()> {
+        self.execute(
+            "UPDATE repositories SET rules = ?2 WHERE id = ?1",
+            params![repository, serde_json::to_string(rules)?],
+        )
+    }
+
+    pub fn set_gone(&self, what: Gone, gone: bool) -> Result<()> {
+        let change = if gone {
+            "REPLACE INTO gone VALUES (?1, ?2, ?3)"
+        } else {
+            "DELETE FROM gone WHERE (kind, scope, id) = (?1, ?2, ?3)"
+        };
+        self.execute(change, what.key())
+    }
+
+    pub fn is_gone(&self, what: Gone) -> Result<bool> {
+        Ok(self
+            .db()
+            .prepare_cached("SELECT 1 FROM gone WHERE (kind, scope, id) = (?1, ?2, ?3)")?
+            .exists(what.key())?)
+    }
+
+    /// Deleted text lingers in the write-ahead log until that is emptied.
+    fn erase_log(&self) -> Result<()> {
+        Ok(self.db().execute_batch("PRAGMA wal_checkpoint(TRUNCATE)")?)
+    }
+
+    fn json<T: DeserializeOwned + Default>(
+        &self,
+        query: &str,
+        key: impl rusqlite::Params,
+    ) -> Result<T> {
+        let text: Option<String> = self
+            .db()
+            .prepare_cached(query)?
+            .query_row(key, |row| row.get(0))
+            .optional()?;
+        Ok(text
+            .map(|text| serde_json::from_str(&text))
+            .transpose()?
+            .unwrap_or_default())
+    }
+
+    fn execute(&self, statement: &str, values: impl rusqlite::Params) -> Result<()> {
+        self.db().prepare_cached(statement)?.execute(values)?;
+        Ok(())
+    }
+
+    fn db(&self) -> MutexGuard<'_, Connection> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}

@@ -1,0 +1,271 @@
+//! What signatures share: facts, tables and causes. Each part is parsed when it is first used.
+
+use std::collections::BTreeMap;
+use std::sync::OnceLock;
+
+use memchr::memmem;
+use serde::Deserialize;
+use serde::de::{DeserializeOwned, IgnoredAny};
+
+use super::condition::{Condition, OneOrMany};
+use super::embedded::{Embedded, KnownLiterals};
+use super::file::{Fault, SourceFile};
+use super::signature::CauseEntry;
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct FactFile {
+    #[serde(rename = "format")]
+    _format: IgnoredAny,
+    pub facts: BTreeMap<String, Fact>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Fact {
+    pub about: String,
+    #[serde(default)]
+    pub many: bool,
+    pub rules: Vec<Rule>,
+}
+
+/// One way to learn a fact: a `value`, or a row of a `table`, if the condition holds.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Rule {
+    pub value: Option<String>,
+    pub table: Option<String>,
+    pub column: Option<String>,
+    pub key: Option<String>,
+    #[serde(default)]
+    pub match_case: bool,
+    #[serde(flatten)]
+    pub condition: Condition,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct CauseFile {
+    #[serde(rename = "format")]
+    _format: IgnoredAny,
+    pub causes: Vec<CauseEntry>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct TableFile {
+    #[serde(rename = "format")]
+    _format: IgnoredAny,
+    pub rows: Vec<Row>,
+}
+
+pub type Row = BTreeMap<String, OneOrMany>;
+
+#[derive(Debug, Default)]
+pub struct Knowledge {
+    pub(super) fact_files: Vec<SourceFile>,
+    pub(super) cause_files: Vec<SourceFile>,
+    pub(super) tables: BTreeMap<String, Table>,
+    facts: OnceLock<BTreeMap<String, Fact>>,
+    /// Those of each file.
+    causes: Vec<OnceLock<Vec<CauseEntry>>>,
+    /// None unless the files are embedded.
+    known_literals: Option<KnownLiterals>,
+}
+
+#[derive(Debug, Default)]
+pub struct Table {
+    pub(super) files: Vec<SourceFile>,
+    rows: OnceLock<Vec<Row>>,
+}
+
+impl Knowledge {
+    /// Sorts files by their folder: `facts`, `causes`, `tables`, or a folder that is one table.
+    pub fn new(files: impl IntoIterator<Item = SourceFile>) -> Self {
+        let mut knowledge = Self::default();
+        for file in files {
+            let table = match file.folder() {
+                "facts" => {
+                    knowledge.fact_files.push(file);
+                    continue;
+                }
+                "causes" => {
+                    knowledge.cause_files.push(file);
+                    knowledge.causes.push(OnceLock::new());
+                    continue;
+                }
+                "tables" => file.stem(),
+                folder => folder,
+            };
+            knowledge
+                .tables
+                .entry(table.to_owned())
+                .or_default()
+                .files
+                .push(file);
+        }
+        knowledge
+    }
+
+    pub(super) fn embedded(embedded: &Embedded) -> Self {
+        let files = embedded.knowledge.iter().map(|file| SourceFile {
+            json: Some(file.json),
+            ..SourceFile::embedded(file.path, file.text)
+        });
+        Self {
+            known_literals: Some(embedded.knowledge_literals),
+            ..Self::new(files)
+        }
+    }
+
+    /// The faults for which a file would be left out.
+    pub(super) fn parse_faults(&self) -> Vec<Fault> {
+        let mut faults = Vec::new();
+        for file in &self.fact_files {
+            file.parse::<FactFile>(&mut faults);
+        }
+        for file in &self.cause_files {
+            file.parse::<CauseFile>(&mut faults);
+        }
+        for file in self.tables.values().flat_map(|table| &table.files) {
+            file.parse::<TableFile>(&mut faults);
+        }
+        faults
+    }
+
+    pub fn facts(&self) -> &BTreeMap<String, Fact> {
+        self.facts.get_or_init(|| {
+            let facts = parse_all(&self.fact_files).flat_map(|file: FactFile| file.facts);
+            let facts = facts.collect();
+            self.set_literals(conditions_of(&facts));
+            facts
+        })
+    }
+
+    pub fn shared_cause(&self, id: &str) -> Option<&CauseEntry> {
+        let may_define = |index: &usize| {
+            memmem::find(self.cause_files[*index].text.as_bytes(), id.as_bytes()).is_some()
+        };
+        let files = (0..self.cause_files.len()).filter(may_define);
+        files
+            .flat_map(|index| self.causes_in(index))
+            .find(|cause| cause.id == id)
+    }
+
+    /// The shared cause that an entry uses, if any, and then the entry. The first has the texts; all have clues.
+    pub fn parts_of<'a>(&'a self, entry: &'a CauseEntry) -> Vec<&'a CauseEntry> {
+        let shared = entry.shared.as_deref().and_then(|id| self.shared_cause(id));
+        shared.into_iter().chain([entry]).collect()
+    }
+
+    /// Every condition, unless the files are embedded.
+    pub(super) fn added_conditions(&self) -> Vec<&Condition> {
+        if self.known_literals.is_some() {
+            return Vec::new();
+        }
+        let causes = (0..self.cause_files.len()).flat_map(|index| self.causes_in(index));
+        let of_causes = causes.flat_map(CauseEntry::conditions);
+        conditions_of(self.facts()).chain(of_causes).collect()
+    }
+
+    fn causes_in(&self, file: usize) -> &[CauseEntry] {
+        self.causes[file].get_or_init(|| {
+            let parsed = parse_all(&self.cause_files[file..=file]);
+            let causes: Vec<_> = parsed.flat_map(|file: CauseFile| file.causes).collect();
+            self.set_literals(causes.iter().flat_map(CauseEntry::conditions));
+            causes
+        })
+    }
+
+    fn set_literals<'c>(&self, conditions: impl Iterator<Item = &'c Condition>) {
+        let known = self.known_literals.unwrap_or_default();
+        for pattern in conditions
+            .flat_map(Condition::flatten)
+            .flat_map(Condition::patterns)
+        {
+            if let Ok(at) = known.binary_search_by_key(&pattern.source(), |(source, _)| source) {
+                pattern.set_literals(known[at].1);
+            }
+        }
+    }
+
+    pub fn table(&self, name: &str) -> Option<&Table> {
+        self.tables.get(name)
+    }
+}
+
+impl Table {
+    pub fn rows(&self) -> &[Row] {
+        self.rows.get_or_init(|| {
+            parse_all(&self.files)
+                .flat_map(|file: TableFile| file.rows)
+                .collect()
+        })
+    }
+
+    /// The row whose entry in `column` fits the key most exactly; the first of equals.
+    pub fn look_up(&self, column: &str, key: &str, match_case: bool) -> Option<&Row> {
+        let fits = self.rows().iter().rev().filter_map(|row| {
+            let entries = row.get(column)?.values().iter();
+            let fitting = entries.filter(|entry| glob_matches(entry, key, match_case));
+            Some((
+                fitting
+                    .map(|entry| (entry.replace('*', "").len(), !entry.contains('*')))
+                    .max()?,
+                row,
+            ))
+        });
+        fits.max_by_key(|(exactness, _)| *exactness)
+            .map(|(_, row)| row)
+    }
+}
+
+fn conditions_of(facts: &BTreeMap<String, Fact>) -> impl Iterator<Item = &Condition> {
+    let rules = facts.values().flat_map(|fact| &fact.rules);
+    rules.map(|rule| &rule.condition)
+}
+
+fn parse_all<T: DeserializeOwned>(files: &[SourceFile]) -> impl Iterator<Item = T> {
+    files.iter().filter_map(|file| match file.json {
+        Some(json) => serde_json::from_str(json).ok(),
+        None => toml::from_str(&file.text).ok(),
+    })
+}
+
+fn glob_matches(glob: &str, text: &str, match_case: bool) -> bool {
+    let same = |a: &str, b: &str| {
+        if match_case {
+            a == b
+        } else {
+            a.eq_ignore_ascii_case(b)
+        }
+    };
+    let Some((prefix, rest)) = glob.split_once('*') else {
+        return same(glob, text);
+    };
+    text.split_at_checked(prefix.len())
+        .is_some_and(|(head, tail)| {
+            same(prefix, head)
+                && (0..=tail.len())
+                    .rev()
+                    .filter_map(|at| tail.get(at..))
+                    .any(|end| glob_matches(rest, end, match_case))
+        })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_most_exact_entry_wins() {
+        let text = "format = 1\nrows = [{ name = 'a', h = 'boost/*' }, { name = 'b', h = ['boost/python*.hpp'] }]";
+        let knowledge = Knowledge::new([SourceFile::new("tables/t.toml", text)]);
+        let owner = |key| {
+            Some(knowledge.table("t")?.look_up("h", key, false)?["name"].values()[0].as_str())
+        };
+        assert_eq!(owner("boost/Python/def.hpp"), Some("b"));
+        assert_eq!(owner("boost/any.hpp"), Some("a"));
+        assert_eq!(owner("myboost/any.hpp"), None);
+    }
+}

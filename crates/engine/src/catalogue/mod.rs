@@ -1,0 +1,258 @@
+//! The signatures in use: the built-in ones, with a directory or a repository's own on top.
+
+mod check;
+pub mod condition;
+pub mod embedded;
+pub mod fact_names;
+mod file;
+pub mod knowledge;
+pub mod signature;
+mod watchlist;
+
+use std::borrow::Cow;
+use std::sync::{Arc, OnceLock};
+
+use triage_literals::pattern::END_OF_LITERAL;
+
+use crate::pattern::prefilter::{Owner, Prefilter};
+use condition::Condition;
+use embedded::{Embedded, EmbeddedSignature};
+pub use file::{Fault, SourceFile};
+use knowledge::Knowledge;
+use signature::Signature;
+pub use watchlist::Watchlist;
+
+/// Cheap to clone, and shared between threads: parsed files and compiled patterns are kept.
+#[derive(Clone, Default)]
+pub struct Catalogue {
+    entries: Arc<[Arc<Entry>]>,
+    knowledge: Arc<Knowledge>,
+    /// Those of the embedded files, which are not parsed for this.
+    report_literals: &'static [u8],
+    prefilter: Arc<OnceLock<Prefilter>>,
+    watchlist: Arc<OnceLock<Watchlist>>,
+}
+
+/// A signature file, parsed when one of its literals is first seen.
+pub struct Entry {
+    pub id: Cow<'static, str>,
+    pub file: SourceFile,
+    embedded: Option<&'static EmbeddedSignature>,
+    signature: OnceLock<Option<Signature>>,
+}
+
+/// Bounds on the signatures that someone else supplies.
+#[derive(Clone, Copy, Debug)]
+pub struct Limits {
+    pub files: usize,
+    pub file_bytes: usize,
+    pub patterns: usize,
+}
+
+impl Limits {
+    pub const REPOSITORY: Self = Self {
+        files: 500,
+        file_bytes: 64 * 1024,
+        patterns: 5_000,
+    };
+    pub const LOCAL: Self = Self {
+        files: 20_000,
+        file_bytes: 1 << 20,
+        patterns: 500_000,
+    };
+}
+
+impl Entry {
+    /// None if the file is broken, which `signatures check` reports.
+    pub fn signature(&self) -> Option<&Signature> {
+        self.signature
+            .get_or_init(|| toml::from_str(&self.file.text).ok())
+            .as_ref()
+    }
+
+    /// Those of one of its patterns. A built-in file is not parsed for this.
+    pub fn further_literals(&self, pattern: usize) -> &[u8] {
+        match self.embedded {
+            Some(embedded) => embedded.further_literals[pattern],
+            None => self.signature().map_or(&[], |signature| {
+                signature.patterns[pattern].further_literals()
+            }),
+        }
+    }
+
+    /// Each required literal, with the index of its pattern.
+    fn literals(&self) -> impl Iterator<Item = (u32, &[u8])> {
+        let embedded = (0..).zip(self.embedded.map_or(&[][..], |embedded| embedded.literals));
+        let parsed = self.embedded.is_none().then(|| self.signature()).flatten();
+        let parsed = (0..).zip(parsed.into_iter().flat_map(|signature| &signature.patterns));
+        let embedded = embedded.flat_map(|(at, list)| list.iter().map(move |&text| (at, text)));
+        embedded.chain(
+            parsed.flat_map(|(at, pattern)| {
+                pattern.literals().iter().map(move |text| (at, &text[..]))
+            }),
+        )
+    }
+}
+
+impl Catalogue {
+    pub fn embedded(embedded: &'static Embedded) -> Self {
+        let entries = embedded.signatures.iter().map(|signature| {
+            Arc::new(Entry {
+                id: signature.id.into(),
+                file: SourceFile::embedded(signature.path, signature.text),
+                embedded: Some(signature),
+                signature: OnceLock::new(),
+            })
+        });
+        Self {
+            entries: entries.collect(),
+            knowledge: Arc::new(Knowledge::embedded(embedded)),
+            report_literals: embedded.report_literals,
+            ..Self::default()
+        }
+    }
+
+    /// Takes files on trust, each named after its id, and compiles no pattern yet.
+    #[cfg(test)]
+    pub(crate) fn unchecked(signatures: Vec<SourceFile>, knowledge: Vec<SourceFile>) -> Self {
+        let entry = |file: SourceFile| Entry {
+            id: file.stem().to_owned().into(),
+            file,
+            embedded: None,
+            signature: OnceLock::new(),
+        };
+        Self {
+            entries: signatures.into_iter().map(entry).map(Arc::new).collect(),
+            knowledge: Arc::new(Knowledge::new(knowledge)),
+            ..Self::default()
+        }
+    }
+
+    /// Adds signature files, each replacing any signature of its id. Fails if one cannot be used.
+    pub fn with_files(&self, files: Vec<SourceFile>, limits: Limits) -> Result<Self, Vec<Fault>> {
+        if files.is_empty() {
+            return Ok(self.clone());
+        }
+        let (catalogue, mut faults) = self.with_usable_files(files, limits);
+        faults.retain(|fault| fault.fatal);
+        if faults.is_empty() {
+            Ok(catalogue)
+        } else {
+            Err(faults)
+        }
+    }
+
+    /// Adds the files that parse, and lists every fault in all of them.
+    pub fn with_usable_files(&self, files: Vec<SourceFile>, limits: Limits) -> (Self, Vec<Fault>) {
+        let mut faults = Vec::new();
+        let added = check::parse_signatures(files, limits, &mut faults);
+        let replaced: std::collections::HashSet<&str> =
+            added.iter().map(|entry| &*entry.id).collect();
+        let kept = self
+            .entries
+            .iter()
+            .filter(|entry| !replaced.contains(&*entry.id));
+        // Added files come first, so they win a tie against the built-in ones.
+        let catalogue = self.with_entries(added.iter().chain(kept).cloned().collect());
+        check::check_signatures(&catalogue, &added, &mut faults);
+        faults.sort();
+        faults.dedup();
+        (catalogue, faults)
+    }
+
+    /// Uses other facts, tables and shared causes than the built-in ones. Also lists the files that do not parse,
+    /// and so are left out.
+    pub fn with_knowledge(&self, files: Vec<SourceFile>) -> (Self, Vec<Fault>) {
+        let knowledge = Knowledge::new(files);
+        let faults = knowledge.parse_faults();
+        let catalogue = Self {
+            knowledge: Arc::new(knowledge),
+            watchlist: Arc::default(),
+            ..self.clone()
+        };
+        (catalogue, faults)
+    }
+
+    pub fn without(&self, ids: &[String]) -> Self {
+        if ids.is_empty() {
+            return self.clone();
+        }
+        self.with_entries(
+            self.entries
+                .iter()
+                .filter(|entry| !ids.iter().any(|id| *id == entry.id))
+                .cloned()
+                .collect(),
+        )
+    }
+
+    pub fn entries(&self) -> &[Arc<Entry>] {
+        &self.entries
+    }
+
+    pub fn find(&self, id: &str) -> Option<&Entry> {
+        let mut entries = self.entries.iter().map(|entry| &**entry);
+        entries.find(|entry| entry.id == id)
+    }
+
+    /// The signature with this id. The error offers the nearest id.
+    pub fn entry(&self, id: &str) -> anyhow::Result<&Entry> {
+        let likeness = |entry: &&Arc<Entry>| (strsim::sorensen_dice(id, &entry.id) * 1e6) as u32;
+        if let Some(entry) = self.find(id) {
+            return Ok(entry);
+        }
+        match self.entries.iter().max_by_key(likeness) {
+            Some(entry) if likeness(&entry) > 500_000 => {
+                anyhow::bail!("there is no signature `{id}`; did you mean `{}`?", entry.id)
+            }
+            _ => anyhow::bail!("there is no signature `{id}`: add yours with --signatures DIR"),
+        }
+    }
+
+    pub fn knowledge(&self) -> &Knowledge {
+        &self.knowledge
+    }
+
+    /// Every fault in the facts, tables and shared causes.
+    pub fn knowledge_faults(&self) -> Vec<Fault> {
+        check::check_knowledge(self)
+    }
+
+    pub fn prefilter(&self) -> &Prefilter {
+        self.prefilter
+            .get_or_init(|| Prefilter::new(self.signature_literals()))
+    }
+
+    pub fn watchlist(&self) -> &Watchlist {
+        self.watchlist.get_or_init(|| {
+            let added = self.entries.iter().filter(|entry| entry.embedded.is_none());
+            let conditions = added
+                .filter_map(|entry| entry.signature())
+                .flat_map(Signature::conditions)
+                .chain(self.knowledge.added_conditions());
+            let patterns = conditions
+                .flat_map(Condition::flatten)
+                .filter_map(|condition| condition.report.as_ref());
+            let embedded = self.report_literals.split(|&byte| byte == END_OF_LITERAL);
+            let literals = patterns.flat_map(|pattern| pattern.literals().iter().cloned());
+            let literals = literals.chain(embedded.map(<[u8]>::to_vec));
+            Watchlist::new(literals.collect(), self.signature_literals())
+        })
+    }
+
+    fn signature_literals(&self) -> impl Iterator<Item = (Owner, &[u8])> {
+        (0..).zip(&*self.entries).flat_map(|(entry, file)| {
+            file.literals()
+                .map(move |(pattern, text)| (Owner::Signature { entry, pattern }, text))
+        })
+    }
+
+    fn with_entries(&self, entries: Arc<[Arc<Entry>]>) -> Self {
+        Self {
+            entries,
+            prefilter: Arc::default(),
+            watchlist: Arc::default(),
+            ..self.clone()
+        }
+    }
+}

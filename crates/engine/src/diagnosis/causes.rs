@@ -1,0 +1,213 @@
+//! Ranks a signature's causes by the clues in the report.
+
+use super::matches::Match;
+use super::weights::cause as weights;
+use super::{Cause, Place, Proof, Reason};
+use crate::catalogue::condition::Condition;
+use crate::catalogue::knowledge::Knowledge;
+use crate::catalogue::signature::{CauseEntry, Step};
+use crate::facts::{Obstacle, Scope, Support};
+use crate::scan::Scan;
+
+pub struct Ranking<'a> {
+    /// Likeliest first.
+    pub offered: Vec<Offered<'a>>,
+    /// In the signature's order.
+    pub withheld: Vec<(&'a CauseEntry, Withheld<'a>)>,
+    /// A `confirms` clue holds for the first cause.
+    pub is_confirmed: bool,
+    /// The first cause is confirmed, is the only one, or leads by its clues.
+    pub is_singled_out: bool,
+}
+
+pub struct Offered<'a> {
+    pub cause: Cause,
+    /// Those that hold.
+    pub clues: Vec<Clue<'a>>,
+    is_confirmed: bool,
+}
+
+pub struct Clue<'a> {
+    pub effect: Effect,
+    pub condition: &'a Condition,
+    pub support: Support,
+}
+
+/// Displays as the key under which a cause lists the clue.
+#[derive(Clone, Copy, PartialEq, Eq, strum::Display)]
+#[strum(serialize_all = "snake_case")]
+pub enum Effect {
+    Needs,
+    Confirms,
+    Raises,
+    Lowers,
+    Proves,
+    RulesOut,
+}
+
+/// Why a cause is not offered.
+pub enum Withheld<'a> {
+    Draft,
+    Unmet(Obstacle<'a>),
+    UnknownFact,
+}
+
+impl Ranking<'_> {
+    pub fn is_proven(&self) -> bool {
+        let first = self.offered.first();
+        first.is_some_and(|first| first.cause.inspection == Some(Proof::Confirmed))
+    }
+
+    pub fn says_more_than(&self, other: &Ranking<'_>) -> bool {
+        let strength = |ranking: &Ranking<'_>| {
+            (
+                !ranking.offered.is_empty(),
+                ranking.is_proven(),
+                ranking.is_confirmed,
+            )
+        };
+        strength(self) > strength(other)
+    }
+}
+
+pub fn rank<'a>(found: &Match<'a>, knowledge: &'a Knowledge, scan: &Scan) -> Ranking<'a> {
+    let (mut offered, mut withheld) = (Vec::new(), Vec::new());
+    for entry in &found.signature.causes {
+        match weigh(entry, found, knowledge, scan) {
+            Ok(cause) => offered.push(cause),
+            Err(why) => withheld.push((entry, why)),
+        }
+    }
+    offered.sort_by_key(|offered| -offered.cause.score);
+    let is_confirmed = offered.first().is_some_and(|first| first.is_confirmed);
+    let is_singled_out = match &offered[..] {
+        [Offered { cause, .. }, ..] if cause.inspection.is_some() => {
+            cause.inspection == Some(Proof::Confirmed)
+        }
+        [first, second, ..] => {
+            let lead = first.cause.score - second.cause.score;
+            lead >= weights::CLEAR_LEAD || is_confirmed && lead >= weights::CLEAR_LEAD_IF_CONFIRMED
+        }
+        only => only.len() == 1,
+    };
+    Ranking {
+        offered,
+        withheld,
+        is_confirmed,
+        is_singled_out,
+    }
+}
+
+/// Whether to suggest inspection, which reads ELF files only.
+pub fn could_be_proven(found: &Match<'_>, knowledge: &Knowledge) -> bool {
+    let mut parts = found
+        .signature
+        .causes
+        .iter()
+        .flat_map(|entry| knowledge.parts_of(entry));
+    !found.scope.has_inspector()
+        && parts.any(|part| !part.proves.is_empty())
+        && found
+            .scope
+            .value("os")
+            .is_none_or(|os| os.text.plain() == "linux")
+}
+
+/// The cause as this report renders it.
+fn weigh<'a>(
+    entry: &'a CauseEntry,
+    found: &Match<'a>,
+    knowledge: &'a Knowledge,
+    scan: &Scan,
+) -> Result<Offered<'a>, Withheld<'a>> {
+    if !entry.is_written(found.signature.kind) {
+        return Err(Withheld::Draft);
+    }
+    let (scope, parts) = (&found.scope, knowledge.parts_of(entry));
+    let clues = clues_that_hold(&parts, scope).map_err(Withheld::Unmet)?;
+    let with = |effect| clues.iter().filter(move |clue| clue.effect == effect);
+    let count = |effect| with(effect).count().min(weights::MAX_CLUES) as i32;
+    let has = |effect| count(effect) > 0;
+    let score = weights::CONFIRMED * i32::from(has(Effect::Confirms))
+        + weights::CLUE * (count(Effect::Raises) - count(Effect::Lowers));
+    let (inspection, proof_score, grounds): (_, _, &[Effect]) = if has(Effect::Proves) {
+        (Some(Proof::Confirmed), weights::PROVEN, &[Effect::Proves])
+    } else if has(Effect::RulesOut) {
+        (Some(Proof::RuledOut), -weights::PROVEN, &[Effect::RulesOut])
+    } else {
+        (None, 0, &[Effect::Confirms, Effect::Raises, Effect::Needs])
+    };
+    let grounds = grounds.iter().copied().flat_map(with);
+    let mut because: Vec<_> = grounds
+        .filter_map(|clue| reason(clue, scope, scan))
+        .collect();
+    because.dedup();
+
+    let texts = parts[0];
+    let show = |template: &String| scope.fill(template, &Vec::new()).map(|text| text.show());
+    let holds = |condition| scope.test(condition).is_true();
+    let applies = |step: &&'a Step| step.when.iter().all(holds) && !step.unless.iter().any(holds);
+    let summary = show(&texts.summary).filter(|summary| !summary.is_empty());
+    let steps = texts.fix.iter().filter(applies);
+    Ok(Offered {
+        cause: Cause {
+            id: texts.id.clone(),
+            summary: summary.ok_or(Withheld::UnknownFact)?,
+            because,
+            check: texts.check.as_ref().and_then(show),
+            fix: steps.filter_map(|step| show(&step.text)).collect(),
+            references: texts.references.clone(),
+            own_bug: texts.own_bug || entry.own_bug,
+            score: score + proof_score,
+            inspection,
+        },
+        is_confirmed: inspection.map_or(has(Effect::Confirms), |proof| proof == Proof::Confirmed),
+        clues,
+    })
+}
+
+/// Fails with the condition that rules the cause out.
+fn clues_that_hold<'a>(
+    parts: &[&'a CauseEntry],
+    scope: &Scope<'a>,
+) -> Result<Vec<Clue<'a>>, Obstacle<'a>> {
+    type List = fn(&CauseEntry) -> &Vec<Condition>;
+    let listed = |list: List| parts.iter().copied().flat_map(list);
+    let clue = |effect, (condition, support)| Clue {
+        effect,
+        condition,
+        support,
+    };
+    let needed = scope.require(listed(|part| &part.needs), listed(|part| &part.excludes))?;
+    let mut clues: Vec<_> = needed
+        .into_iter()
+        .map(|need| clue(Effect::Needs, need))
+        .collect();
+    let lists: [(Effect, List); 5] = [
+        (Effect::Confirms, |part| &part.confirms),
+        (Effect::Raises, |part| &part.raises),
+        (Effect::Lowers, |part| &part.lowers),
+        (Effect::Proves, |part| &part.proves),
+        (Effect::RulesOut, |part| &part.rules_out),
+    ];
+    for (effect, list) in lists {
+        let is_proof = matches!(effect, Effect::Proves | Effect::RulesOut);
+        for condition in listed(list).filter(|_| !is_proof || scope.is_inspected()) {
+            let support = scope.test(condition).support();
+            clues.extend(support.map(|support| clue(effect, (condition, support))));
+        }
+    }
+    Ok(clues)
+}
+
+/// None if the clue gives no reason.
+fn reason(clue: &Clue<'_>, scope: &Scope<'_>, scan: &Scan) -> Option<Reason> {
+    let text = scope.fill(clue.condition.because.as_ref()?, &clue.support.captures)?;
+    Some(Reason {
+        text: text.show(),
+        origin: clue.support.origin.map(|origin| Place {
+            file: scan.file_of(origin),
+            line: origin.line,
+        }),
+    })
+}

@@ -1,0 +1,229 @@
+//! Turns the scan's hits into matches: those whose conditions hold and whose words no better match claims.
+
+use std::collections::{BTreeMap, HashSet};
+
+use super::causes;
+use super::failed_steps::FailedSteps;
+use super::why::{Outcome, Trace};
+use crate::catalogue::signature::{Signature, SignatureKind};
+use crate::catalogue::{Catalogue, Entry};
+use crate::facts::{Facts, Scope};
+use crate::pattern::{Captures, Span};
+use crate::read::Origin;
+use crate::scan::{Hit, Scan, Window};
+
+/// Of each signature's distinct hits, so many of the first and of the last are looked at.
+const FIRST_HITS: usize = 24;
+const LAST_HITS: usize = 12;
+const DECISIVE: &str = "decisive";
+
+pub struct Match<'a> {
+    pub entry: &'a Entry,
+    pub signature: &'a Signature,
+    pub window: &'a Window,
+    pub hit: &'a Hit,
+    /// What to quote: the pattern's group `decisive`, or else the whole hit.
+    pub span: Span,
+    pub captures: Captures,
+    pub scope: Scope<'a>,
+    pub in_title: bool,
+    /// Inspection confirms one of its causes.
+    pub is_proven: bool,
+}
+
+impl Match<'_> {
+    /// How many cleaned lines of the report come before it.
+    pub fn position(&self) -> usize {
+        self.window.position_of(self.hit)
+    }
+
+    pub fn origin(&self) -> Origin {
+        self.window.page.line(self.span.lines.start).origin
+    }
+
+    /// The whole lines that it matched.
+    pub fn text(&self) -> &str {
+        text_of(self.window, &self.span)
+    }
+
+    pub fn supersedes(&self, other: &Match<'_>) -> bool {
+        self.signature.supersedes.contains(&other.signature.id) && !self.yields_to_proof(other)
+    }
+
+    /// A guess, however specific, does not hide a proof.
+    fn yields_to_proof(&self, other: &Match<'_>) -> bool {
+        other.is_proven && !self.is_proven
+    }
+
+    /// Of two matches on the same words, the greater one keeps them.
+    fn claim(&self) -> impl Ord + use<> {
+        let kind = match self.signature.kind {
+            SignatureKind::Harmless | SignatureKind::StepBoundary => 4,
+            SignatureKind::Error => 3,
+            SignatureKind::Symptom | SignatureKind::Question => 2,
+            SignatureKind::FollowOn | SignatureKind::StepFailed => 1,
+            SignatureKind::Unknown => 0,
+        };
+        let matched = &self.window.page.text()[self.hit.span.bytes.clone()];
+        let literal_bytes = self.signature.patterns[self.hit.pattern].literal_bytes_in(matched);
+        (
+            kind,
+            !self.signature.needs.is_empty(),
+            self.signature.rank as u8,
+            literal_bytes,
+            std::cmp::Reverse((self.hit.entry, self.hit.pattern)),
+        )
+    }
+
+    fn displaces(&self, other: &Match<'_>) -> bool {
+        if self.hit.entry == other.hit.entry {
+            return self.hit.pattern < other.hit.pattern;
+        }
+        // A proof and an error that knows the library by name both have something to say.
+        if self.yields_to_proof(other)
+            || other.yields_to_proof(self) && other.signature.kind == SignatureKind::Error
+        {
+            return false;
+        }
+        match (self.supersedes(other), other.supersedes(self)) {
+            (true, false) => true,
+            (false, true) => false,
+            _ => self.claim() > other.claim(),
+        }
+    }
+}
+
+/// In order of position.
+pub fn accepted<'a>(
+    catalogue: &'a Catalogue,
+    scan: &'a Scan,
+    facts: &'a Facts<'a>,
+    failed_steps: &FailedSteps,
+    trace: &mut Trace<'_>,
+) -> Vec<Match<'a>> {
+    let sampled = sample(scan, failed_steps);
+    let mut accepted = Vec::new();
+    for window in &scan.windows {
+        let ours: Vec<_> = window
+            .hits
+            .iter()
+            .filter(|hit| sampled.contains(&std::ptr::from_ref(*hit)))
+            .collect();
+        // Rivals for the same words count even if they were not sampled.
+        let contenders = window
+            .hits
+            .iter()
+            .filter(|hit| ours.iter().any(|ours| compete(ours, hit)));
+        let matches: Vec<_> = contenders
+            .filter_map(|hit| accept(catalogue, scan, facts, window, hit, trace))
+            .collect();
+        let is_kept = |found: &Match<'a>| {
+            let mut rivals = matches
+                .iter()
+                .filter(|rival| !std::ptr::eq(*rival, found) && compete(rival.hit, found.hit));
+            let winner = rivals.find(|rival| {
+                rival.displaces(found)
+                    && (rival.hit.span.overlaps(&found.hit.span) || yields_whole_line(found, rival))
+            });
+            // Losing to another pattern of its own signature says nothing about the signature.
+            if let Some(winner) = winner.filter(|winner| winner.hit.entry != found.hit.entry) {
+                let outcome = if winner.supersedes(found) {
+                    Outcome::Superseded(winner.signature)
+                } else {
+                    Outcome::Displaced(winner.signature)
+                };
+                trace.set_aside(window, found.hit, &outcome);
+            }
+            winner.is_none()
+        };
+        let kept: Vec<bool> = matches.iter().map(is_kept).collect();
+        accepted.extend(
+            matches
+                .into_iter()
+                .zip(kept)
+                .filter_map(|(found, kept)| kept.then_some(found)),
+        );
+    }
+    accepted
+}
+
+fn compete(a: &Hit, b: &Hit) -> bool {
+    a.span.lines.start < b.span.lines.end && b.span.lines.start < a.span.lines.end
+}
+
+/// A locator only says that the line is an error, so any better match on that line replaces it.
+fn yields_whole_line(found: &Match<'_>, rival: &Match<'_>) -> bool {
+    found.signature.kind == SignatureKind::Unknown || found.hit.entry == rival.hit.entry
+}
+
+fn text_of<'a>(window: &'a Window, span: &Span) -> &'a str {
+    window.page.text()[window.page.bytes_of(span.lines.clone())].trim_end()
+}
+
+/// A bounded choice of hits: each signature's first distinct ones and its last, in failed steps and outside them.
+fn sample(scan: &Scan, failed_steps: &FailedSteps) -> HashSet<*const Hit> {
+    let mut by_signature: BTreeMap<_, Vec<(&Window, &Hit)>> = BTreeMap::new();
+    for (window, hit) in scan.hits() {
+        let key = (hit.entry, failed_steps.exclude(window.position_of(hit)));
+        by_signature.entry(key).or_default().push((window, hit));
+    }
+    let mut sampled = HashSet::new();
+    for hits in by_signature.values() {
+        let mut seen = HashSet::new();
+        let is_few = hits.len() <= FIRST_HITS;
+        let distinct = hits.iter().filter(|(window, hit)| {
+            is_few || seen.insert((hit.pattern, text_of(window, &hit.span)))
+        });
+        let chosen = distinct
+            .take(FIRST_HITS)
+            .chain(hits.iter().rev().take(LAST_HITS));
+        sampled.extend(chosen.map(|(_, hit)| std::ptr::from_ref(*hit)));
+    }
+    sampled
+}
+
+fn accept<'a>(
+    catalogue: &'a Catalogue,
+    scan: &Scan,
+    facts: &'a Facts<'a>,
+    window: &'a Window,
+    hit: &'a Hit,
+    trace: &mut Trace<'_>,
+) -> Option<Match<'a>> {
+    let entry = &*catalogue.entries()[hit.entry];
+    let signature = entry.signature()?;
+    let in_title = scan.title().is_some() && window.position_of(hit) == 0;
+    let (pattern, page) = (&signature.patterns[hit.pattern], &window.page);
+    let mut captures = pattern.captures_at(page, &hit.span);
+    captures.retain(|(name, _)| name != DECISIVE);
+    let span = pattern
+        .group_at(page, &hit.span, DECISIVE)
+        .unwrap_or_else(|| hit.span.clone())
+        .trimmed(page);
+    let scope = facts
+        .at(window, &hit.span, &captures)
+        .of_project(&signature.project);
+    // The title ends at its line, whatever the body begins with.
+    if in_title && hit.span.lines.len() > 1 {
+        trace.set_aside(window, hit, &Outcome::RunsOnFromTitle);
+        return None;
+    }
+    if let Err(obstacle) = scope.require(&signature.needs, &signature.excludes) {
+        trace.set_aside(window, hit, &Outcome::Unmet(obstacle, &scope));
+        return None;
+    }
+    let mut found = Match {
+        entry,
+        signature,
+        window,
+        hit,
+        span,
+        captures,
+        scope,
+        in_title,
+        is_proven: false,
+    };
+    found.is_proven = found.scope.has_inspector()
+        && causes::rank(&found, catalogue.knowledge(), scan).is_proven();
+    Some(found)
+}

@@ -1,0 +1,97 @@
+//! The stages from a scanned report to ranked findings and a verdict.
+//!
+//! `failed_steps` finds where CI jobs stopped, `matches` accepts hits, `roots` groups and orders them by the `scale`,
+//! `causes` ranks each group's causes, and `verdict` decides. Each runs once, and tells the `why::Trace` its reasons.
+
+mod causes;
+mod evidence;
+mod failed_steps;
+mod finding;
+mod intent;
+mod lines;
+mod matches;
+mod model;
+mod roots;
+mod scale;
+mod verdict;
+mod weights;
+pub mod why;
+
+use crate::catalogue::Catalogue;
+use crate::facts::{Facts, Inspector};
+use crate::scan::Scan;
+use failed_steps::FailedSteps;
+pub use lines::{Mark, MarkedLine};
+pub use model::*;
+use scale::Scale;
+pub use verdict::{Policy, Silence, Verdict};
+use why::Trace;
+
+/// The most text at each end of a report that history searches with.
+const EXCERPT_BYTES: usize = 32 * 1024;
+
+/// What a caller wants beyond the diagnosis itself.
+#[derive(Clone, Copy, Default)]
+pub struct Options<'a> {
+    /// Adds what this machine shows to the report's facts.
+    pub inspector: Option<&'a dyn Inspector>,
+    /// Fills in [`why::Reasons::why`].
+    pub why: bool,
+    /// Fills in [`why::Reasons::why_not`] for the signature with this id.
+    pub why_not: Option<&'a str>,
+    /// Fills in [`Diagnosis::lines`].
+    pub lines: bool,
+}
+
+/// The diagnosis, with no related threads and no verdict yet.
+pub(crate) fn run_stages(catalogue: &Catalogue, scan: &Scan, options: &Options<'_>) -> Diagnosis {
+    let knowledge = catalogue.knowledge();
+    let facts = Facts::new(knowledge, scan).with_inspector(options.inspector);
+    let mut trace = Trace::new(catalogue, options);
+    let failed_steps = FailedSteps::find(catalogue, scan);
+    let matches = matches::accepted(catalogue, scan, &facts, &failed_steps, &mut trace);
+    let scale = Scale::new(scan, &matches, &failed_steps);
+    let groups = roots::rank(&matches, &scale, &mut trace);
+    let mut findings: Vec<_> = groups
+        .iter()
+        .map(|group| finding::of_group(group, scan, knowledge, &mut trace))
+        .collect();
+    if let Some(first) = groups
+        .first()
+        .filter(|group| group.kind().is_consequence() && findings[0].causes.is_empty())
+        && let Some(lead) = finding::before(first.earliest_consequence(), scan)
+    {
+        findings[0] = lead;
+    }
+    let (intent, tells_of_failure) = intent::read(knowledge, scan, !findings.is_empty());
+    let lines = options.lines.then(|| lines::marked(scan, &matches));
+    Diagnosis {
+        findings,
+        intent,
+        tells_of_failure,
+        excerpt: excerpt(scan),
+        reasons: trace.finish(scan, &facts),
+        lines: lines.unwrap_or_default(),
+        matched: matches
+            .iter()
+            .map(|found| found.entry.id.to_string())
+            .collect(),
+        ..Diagnosis::default()
+    }
+}
+
+fn excerpt(scan: &Scan) -> Excerpt {
+    let title = scan.title().unwrap_or_default();
+    let mut text: String = scan.ends().iter().map(|window| window.own_text()).collect();
+    if text.len() > 2 * EXCERPT_BYTES {
+        text.replace_range(
+            text.floor_char_boundary(EXCERPT_BYTES)
+                ..text.floor_char_boundary(text.len() - EXCERPT_BYTES),
+            "\n",
+        );
+    }
+    Excerpt {
+        title: title.to_owned(),
+        text: text[title.len()..].trim().to_owned(),
+    }
+}

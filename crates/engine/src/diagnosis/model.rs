@@ -1,0 +1,213 @@
+//! The result that the terminal, Markdown and JSON all present.
+//!
+//! Titles, summaries, checks and steps mark code with backticks and are otherwise plain text.
+
+use std::fmt;
+use std::ops::Range;
+
+use chrono::{DateTime, Utc};
+use serde::{Deserialize, Serialize};
+
+use super::why::Reasons;
+use super::{MarkedLine, Verdict};
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Diagnosis {
+    /// Root first.
+    pub findings: Vec<Finding>,
+    /// Best first.
+    pub related: Vec<Related>,
+    /// By the project's settings.
+    pub verdict: Verdict,
+    pub intent: Intent,
+    /// Whether the author's own words say that something fails.
+    pub tells_of_failure: bool,
+    pub excerpt: Excerpt,
+    /// The fault of each optional log that could not be read.
+    pub unread_logs: Vec<String>,
+    /// The signature of every accepted match, whether or not it makes a finding.
+    pub matched: Vec<String>,
+    /// Empty unless the options ask for them.
+    pub reasons: Reasons,
+    /// In order, if the options ask for them: all of a report of a few megabytes, else the pages that were kept.
+    pub lines: Vec<MarkedLine>,
+}
+
+/// What the author of a report wants.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Intent {
+    /// Help with something that fails. Every bare log is this.
+    #[default]
+    Help,
+    /// A feature, a proposal or a task, even if it quotes an error.
+    Request,
+    /// Nothing: the author says that it is solved.
+    Settled,
+}
+
+/// The report as history searches with it.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Excerpt {
+    /// Empty for a bare log.
+    pub title: String,
+    /// The cleaned lines after the title: all of a short report, the ends of a long one.
+    pub text: String,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Finding {
+    /// None for an error that no signature explains.
+    pub signature: Option<String>,
+    /// The signature's folder.
+    pub family: Option<String>,
+    pub title: String,
+    pub confidence: Confidence,
+    /// False if the causes are only guesses, which the App keeps to itself.
+    pub worth_posting: bool,
+    /// Whether a comment, if there is one, names its causes.
+    pub shown: bool,
+    /// Only says that something else failed, or is usually harmless.
+    pub incidental: bool,
+    /// A question from the project's FAQ, whose cause is the answer.
+    pub is_question: bool,
+    /// The decisive line first. Never empty.
+    pub evidence: Vec<Evidence>,
+    /// The bytes of the decisive line's text that matched.
+    pub underline: Range<usize>,
+    /// The lines just before and after the decisive one.
+    pub context: Vec<Evidence>,
+    /// What the pattern captured, such as `symbol` or `header`, and `library` where it is known.
+    pub subjects: Vec<(String, String)>,
+    /// How often the signature matched.
+    pub occurrences: u64,
+    /// Likeliest first.
+    pub causes: Vec<Cause>,
+    /// Inspection was not asked for, and could prove one of the causes.
+    pub inspectable: bool,
+}
+
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    schemars::JsonSchema,
+    strum::Display,
+)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Confidence {
+    Low,
+    Medium,
+    High,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Evidence {
+    /// The file's name, where there are several.
+    pub file: Option<String>,
+    pub line: u64,
+    pub text: String,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Cause {
+    pub id: String,
+    pub summary: String,
+    pub because: Vec<Reason>,
+    pub check: Option<String>,
+    pub fix: Vec<String>,
+    pub references: Vec<String>,
+    /// The fault is in the project, not on the reporter's machine.
+    pub own_bug: bool,
+    pub score: i32,
+    pub inspection: Option<Proof>,
+}
+
+/// What in the report points to a cause.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Reason {
+    pub text: String,
+    /// The line that supports it.
+    pub origin: Option<Place>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Place {
+    /// The file's name, where there are several.
+    pub file: Option<String>,
+    pub line: u64,
+}
+
+impl fmt::Display for Reason {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(&self.text)?;
+        match &self.origin {
+            Some(Place {
+                file: Some(file),
+                line,
+            }) => {
+                write!(out, " (line {line} of `{}`)", file.replace('`', "'"))
+            }
+            Some(Place { file: None, line }) => write!(out, " (line {line})"),
+            None => Ok(()),
+        }
+    }
+}
+
+/// What the binaries on this machine say of a cause.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, schemars::JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Proof {
+    Confirmed,
+    RuledOut,
+}
+
+/// A past thread about the same problem.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Related {
+    pub repo: String,
+    pub number: u64,
+    pub url: String,
+    pub title: String,
+    pub resolution: Resolution,
+    /// The estimated chance that it is the same problem.
+    pub score: f32,
+    /// Whether a comment would include it.
+    pub shown: bool,
+    /// Whether it earns a comment even with no finding.
+    pub strong: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Resolution {
+    pub status: Status,
+    /// False if no remedy is known, as for a duplicate of an unresolved thread.
+    pub solved: bool,
+    /// May be quoted from a stranger, so it is rendered as plain text.
+    pub summary: String,
+    /// The quoted comment, or the thread.
+    pub url: String,
+    /// The closing pull request or commit, or the issue that this one duplicates.
+    pub via: Option<String>,
+    pub date: Option<DateTime<Utc>>,
+    /// The release that carries the fix.
+    pub release: Option<String>,
+    /// Whether the reporter runs a version older than `release`.
+    pub upgrade: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Status {
+    Confirmed,
+    Fixed,
+    Answered,
+    Duplicate,
+    Unresolved,
+}

@@ -1,0 +1,41 @@
+//! Every number that ranks findings and causes.
+
+/// A match starts with the weight of its signature's kind. The kinds of failure lie 25 apart.
+pub mod finding {
+    pub const ERROR: i32 = 100;
+    pub const QUESTION: i32 = 80;
+    pub const SYMPTOM: i32 = 75;
+    pub const UNKNOWN: i32 = 50;
+    pub const CONSEQUENCE: i32 = 3;
+
+    /// For a signature's `rank`, up or down. A question gets half.
+    pub const RANK: i32 = 12;
+    /// Inspection confirms one of its causes.
+    pub const PROVEN: i32 = 30;
+    pub const ONLY_A_WARNING: i32 = -55;
+    pub const OUTSIDE_THE_FAILED_STEPS: i32 = -90;
+    /// The run went on for more than so many lines after it. An unknown error gets half.
+    pub const SURVIVED: [(usize, i32); 2] = [(400, -40), (100, -15)];
+
+    /// The title quotes it. An error or a symptom then also counts as at least one of lower rank.
+    pub const TITLED: i32 = 30;
+    pub const TITLED_QUESTION: i32 = 13;
+    pub const TITLED_UNKNOWN: i32 = 20;
+    /// The whole weight of a harmless message in the title, and of an unknown error that stands only there.
+    pub const HARMLESS_IN_TITLE: i32 = 70;
+    pub const UNKNOWN_ONLY_IN_TITLE: i32 = 35;
+}
+
+/// A cause starts at 0, and ties keep the signature's order.
+pub mod cause {
+    /// For any `confirms` clue.
+    pub const CONFIRMED: i32 = 6;
+    /// For each `raises` or `lowers` clue, up to `MAX_CLUES` of either.
+    pub const CLUE: i32 = 2;
+    pub const MAX_CLUES: usize = 2;
+    /// Up or down, by inspection. It is more than all clues in a text can add up to.
+    pub const PROVEN: i32 = 20;
+    /// The lead over the second cause that singles out the first.
+    pub const CLEAR_LEAD: i32 = 2 * CLUE;
+    pub const CLEAR_LEAD_IF_CONFIRMED: i32 = CLUE;
+}

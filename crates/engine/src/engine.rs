@@ -1,0 +1,88 @@
+//! The one call that every front end makes.
+
+use crate::catalogue::Catalogue;
+use crate::diagnosis::{self, Diagnosis, Options};
+use crate::error::Error;
+use crate::past::{Asker, Past, Query, Starter};
+use crate::project::Project;
+use crate::report::Report;
+use crate::scan::Scan;
+
+/// The knowledge that all projects share. Cheap to clone.
+#[derive(Clone)]
+pub struct Engine {
+    catalogue: Catalogue,
+    starters: &'static [Starter],
+}
+
+/// A report that has been read, and not yet diagnosed.
+pub struct Scanned<'a> {
+    starters: &'static [Starter],
+    project: &'a Project,
+    asker: Asker<'a>,
+    scan: Scan,
+    unread_logs: Vec<String>,
+}
+
+impl Engine {
+    pub fn new(catalogue: Catalogue, starters: &'static [Starter]) -> Self {
+        Self {
+            catalogue,
+            starters,
+        }
+    }
+
+    pub fn catalogue(&self) -> &Catalogue {
+        &self.catalogue
+    }
+
+    pub fn starters(&self) -> &'static [Starter] {
+        self.starters
+    }
+
+    /// A project with no files of its own.
+    pub fn default_project(&self) -> Project {
+        self.catalogue.clone().into()
+    }
+
+    pub fn diagnose(
+        &self,
+        report: Report<'_>,
+        project: &Project,
+        past: &mut dyn Past,
+    ) -> Result<Diagnosis, Error> {
+        self.scan(report, project)?
+            .diagnose(past, &Options::default())
+    }
+
+    /// The first half of [`diagnose`](Self::diagnose), for a caller that has [`Options`], or that learns only at the
+    /// end of a stream whether it wants a diagnosis.
+    pub fn scan<'a>(&self, report: Report<'a>, project: &'a Project) -> Result<Scanned<'a>, Error> {
+        let asker = report.asker;
+        let (scan, unread_logs) = report.scan(project.catalogue())?;
+        Ok(Scanned {
+            starters: self.starters,
+            project,
+            asker,
+            scan,
+            unread_logs,
+        })
+    }
+}
+
+impl Scanned<'_> {
+    pub fn diagnose(self, past: &mut dyn Past, options: &Options<'_>) -> Result<Diagnosis, Error> {
+        let mut diagnosis = diagnosis::run_stages(self.project.catalogue(), &self.scan, options);
+        let query = Query {
+            diagnosis: &diagnosis,
+            asker: self.asker,
+            project: self.project,
+            starters: self.starters,
+        };
+        let related = past.related(&query);
+        diagnosis.related = related.map_err(|error| Error::Past(error.into()))?;
+        diagnosis.unread_logs = self.unread_logs;
+        diagnosis.decide(&self.project.config().policy());
+        Ok(diagnosis)
+    }
+}

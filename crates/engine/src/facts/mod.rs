@@ -1,0 +1,203 @@
+//! Draws facts from a report, on demand, and evaluates conditions and texts against them.
+
+mod code;
+mod evaluate;
+mod inspection;
+pub mod project_version;
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use crate::catalogue::knowledge::{Fact, Knowledge, Row, Rule};
+use crate::pattern::{Captures, Pattern, Span};
+use crate::read::Origin;
+use crate::scan::{Scan, Window};
+use crate::template::{self, Text};
+pub use evaluate::{Obstacle, Support, Truth};
+pub use inspection::{Inspector, Observations};
+
+/// A fact's value, and the line that it came from.
+#[derive(Clone, Debug)]
+pub struct Value<'a> {
+    pub text: Text,
+    pub origin: Option<Origin>,
+    row: Option<&'a Row>,
+}
+
+impl Value<'_> {
+    fn reported(text: &str, origin: Origin) -> Self {
+        Self {
+            text: Text::reported(text),
+            origin: Some(origin),
+            row: None,
+        }
+    }
+}
+
+/// What all the matches in one report share.
+pub struct Facts<'a> {
+    knowledge: &'a Knowledge,
+    scan: &'a Scan,
+    inspector: Option<&'a dyn Inspector>,
+    /// `report` patterns pass over logs.
+    skips_logs: bool,
+    /// The result of each `report` pattern that was tried.
+    report_results: RefCell<HashMap<*const Pattern, Truth>>,
+}
+
+/// The report as seen from one match, or from none.
+pub struct Scope<'a> {
+    facts: &'a Facts<'a>,
+    place: Option<(&'a Window, &'a Span)>,
+    /// The names by which the signature knows its project.
+    project: &'a [String],
+    known: RefCell<HashMap<String, Rc<[Value<'a>]>>>,
+    observed: RefCell<Option<Rc<Observations>>>,
+}
+
+impl<'a> Facts<'a> {
+    pub fn new(knowledge: &'a Knowledge, scan: &'a Scan) -> Self {
+        Self {
+            knowledge,
+            scan,
+            inspector: None,
+            skips_logs: false,
+            report_results: RefCell::default(),
+        }
+    }
+
+    /// Facts from the issue and the reporter's comments alone.
+    pub fn of_written_sources(knowledge: &'a Knowledge, scan: &'a Scan) -> Self {
+        Self {
+            skips_logs: true,
+            ..Self::new(knowledge, scan)
+        }
+    }
+
+    pub fn with_inspector(self, inspector: Option<&'a dyn Inspector>) -> Self {
+        Self { inspector, ..self }
+    }
+
+    pub fn whole_report(&'a self) -> Scope<'a> {
+        Scope {
+            facts: self,
+            place: None,
+            project: &[],
+            known: RefCell::default(),
+            observed: RefCell::default(),
+        }
+    }
+
+    pub fn at(&'a self, window: &'a Window, span: &'a Span, captures: &Captures) -> Scope<'a> {
+        let origin = window.page.line(span.lines.start).origin;
+        let known = captures
+            .iter()
+            .map(|(name, text)| (name.clone(), [Value::reported(text, origin)].into()));
+        Scope {
+            facts: self,
+            place: Some((window, span)),
+            project: &[],
+            known: RefCell::new(known.collect()),
+            observed: RefCell::default(),
+        }
+    }
+}
+
+impl<'a> Scope<'a> {
+    pub fn of_project(self, project: &'a [String]) -> Self {
+        Self { project, ..self }
+    }
+
+    /// The values of a capture or fact; none if it is unknown.
+    pub fn values(&self, name: &str) -> Rc<[Value<'a>]> {
+        if let Some(values) = self.known.borrow().get(name) {
+            return values.clone();
+        }
+        // A fact is unknown to its own rules, so a cycle ends.
+        self.known.borrow_mut().insert(name.to_owned(), Rc::new([]));
+        let values = self
+            .code_fact(name)
+            .or_else(|| self.inspection_fact(name))
+            .unwrap_or_else(|| match self.facts.knowledge.facts().get(name) {
+                Some(fact) => self.apply_rules(fact),
+                None => self.column(name).into_iter().collect(),
+            });
+        let values: Rc<[Value<'a>]> = values.into();
+        self.known
+            .borrow_mut()
+            .insert(name.to_owned(), values.clone());
+        values
+    }
+
+    pub fn value(&self, name: &str) -> Option<Value<'a>> {
+        self.values(name).first().cloned()
+    }
+
+    /// Fills in a text, or gives None if it names something unknown. `captures` come before facts.
+    pub fn fill(&self, template: &str, captures: &Captures) -> Option<Text> {
+        template::fill(
+            template,
+            &|name| match captures.iter().find(|(capture, _)| capture == name) {
+                Some((_, text)) => Some(Text::reported(text)),
+                None => self.value(name).map(|value| value.text),
+            },
+        )
+    }
+
+    fn apply_rules(&self, fact: &'a Fact) -> Vec<Value<'a>> {
+        let values = fact.rules.iter().flat_map(|rule| {
+            let supports = if fact.many {
+                self.every_support(&rule.condition)
+            } else {
+                self.test(&rule.condition).support().into_iter().collect()
+            };
+            supports
+                .into_iter()
+                .filter_map(move |support| self.apply(rule, support))
+        });
+        values
+            .take(if fact.many { usize::MAX } else { 1 })
+            .collect()
+    }
+
+    fn apply(&self, rule: &'a Rule, support: Support) -> Option<Value<'a>> {
+        let template = rule.value.as_ref().or(rule.key.as_ref())?;
+        let text = self.fill(template, &support.captures)?;
+        let origin = support
+            .origin
+            .or_else(|| template::names(template).find_map(|name| self.value(name)?.origin));
+        let Some(table) = &rule.table else {
+            return Some(Value {
+                text,
+                origin,
+                row: None,
+            });
+        };
+        let row = self.facts.knowledge.table(table)?.look_up(
+            rule.column.as_ref()?,
+            &text.plain(),
+            rule.match_case,
+        )?;
+        Some(Value {
+            text: cell(row, "name")?,
+            origin,
+            row: Some(row),
+        })
+    }
+
+    /// `fact.column`, for a fact that is a row of a table.
+    fn column(&self, name: &str) -> Option<Value<'a>> {
+        let (fact, column) = name.split_once('.')?;
+        let value = self.value(fact)?;
+        Some(Value {
+            text: cell(value.row?, column)?,
+            origin: value.origin,
+            row: None,
+        })
+    }
+}
+
+fn cell(row: &Row, column: &str) -> Option<Text> {
+    Some(Text::written(row.get(column)?.values().first()?))
+}

@@ -1,0 +1,46 @@
+//! What the engine asks of a project's history.
+
+use chrono::{DateTime, Utc};
+
+use crate::diagnosis::{Diagnosis, Related};
+use crate::project::Project;
+
+/// Past threads and written resolutions.
+pub trait Past {
+    /// The threads about the same problem, best first.
+    fn related(&mut self, query: &Query<'_>) -> anyhow::Result<Vec<Related>>;
+}
+
+pub struct Query<'a> {
+    /// The findings so far. It has no related threads and no verdict yet.
+    pub diagnosis: &'a Diagnosis,
+    pub asker: Asker<'a>,
+    pub project: &'a Project,
+    pub starters: &'static [Starter],
+}
+
+/// Who asks, and when.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Asker<'a> {
+    /// The issue that asks, which is never related to itself.
+    pub number: Option<u64>,
+    pub login: &'a str,
+    /// Use only what existed before this time. None is now.
+    pub time: Option<DateTime<Utc>>,
+}
+
+/// A built-in resolution file. Its phrases are folded at build time, so that only a match is ever parsed.
+pub struct Starter {
+    pub path: &'static str,
+    pub text: &'static str,
+    pub phrases: &'static [&'static str],
+}
+
+/// For a diagnosis by signatures alone.
+pub struct NoPast;
+
+impl Past for NoPast {
+    fn related(&mut self, _: &Query<'_>) -> anyhow::Result<Vec<Related>> {
+        Ok(Vec::new())
+    }
+}

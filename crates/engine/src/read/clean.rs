@@ -1,0 +1,167 @@
+//! Takes each line out of its layers: terminal codes, markup, prefixes, JSON, escapes.
+
+use super::pager::{Pager, Shape};
+use super::prefix::{self, ERROR_ANNOTATION};
+use super::survey::{Survey, survey};
+use super::{Origin, Page, json, markup, terminal};
+
+/// How often a line may turn out to be packed text: JSON in Docker's JSON in HTML is three.
+const MAX_LAYERS: u8 = 4;
+
+/// Cleans the text of one source.
+pub struct Cleaner<'a> {
+    pager: Pager<'a>,
+    origin: Origin,
+    /// The label of the line before, such as `npm ERR!`.
+    label: String,
+    spare_buffers: Vec<String>,
+    pub saw_code_fence: bool,
+}
+
+impl<'a> Cleaner<'a> {
+    pub fn new(source: u32, sink: &'a mut dyn FnMut(Page)) -> Self {
+        Self {
+            pager: Pager::new(sink),
+            origin: Origin { source, line: 1 },
+            label: String::new(),
+            spare_buffers: Vec::new(),
+            saw_code_fence: false,
+        }
+    }
+
+    /// Takes the next block. If that ends within a line, the next one keeps its number.
+    pub fn feed(&mut self, block: &str) {
+        self.lines(block, 0);
+    }
+
+    /// Passes on the last page, and tells whether the source had any text.
+    pub fn finish(self) -> bool {
+        self.pager.finish()
+    }
+
+    fn lines(&mut self, mut text: &str, layer: u8) {
+        while !text.is_empty() {
+            let found = survey(text.as_bytes());
+            let line = &text[..found.len];
+            if found.unusual {
+                self.terminal_line(line, layer);
+            } else {
+                self.shown_line(line, &found, line.len(), layer);
+            }
+            let Some(rest) = text.get(found.next..) else {
+                break;
+            };
+            text = rest;
+            self.origin.line += u64::from(layer == 0);
+        }
+    }
+
+    fn terminal_line(&mut self, line: &str, layer: u8) {
+        let mut shown = self.buffer();
+        terminal::without_controls(line, &mut shown);
+        if memchr::memchr(b'\r', shown.as_bytes()).is_some() {
+            terminal::frames(&shown).for_each(|frame| self.frame(frame, layer));
+        } else {
+            self.frame(&shown, layer);
+        }
+        self.spare_buffers.push(shown);
+    }
+
+    fn frame(&mut self, frame: &str, layer: u8) {
+        if frame.is_ascii() {
+            return self.shown_line(frame, &survey(frame.as_bytes()), frame.len(), layer);
+        }
+        // Made plain, the smart quotes in a JSON string would end it.
+        if frame.trim_ascii_end().ends_with('}')
+            && self.unpacked(prefix::strip(frame, true).text, layer, json::text_of_record)
+        {
+            return;
+        }
+        let mut plain = self.buffer();
+        terminal::with_plain_typography(frame, &mut plain);
+        self.shown_line(
+            &plain,
+            &survey(plain.as_bytes()),
+            frame.chars().count(),
+            layer,
+        );
+        self.spare_buffers.push(plain);
+    }
+
+    /// Takes a line that has no control character but tabs, and that filled `width` columns.
+    #[inline]
+    fn shown_line(&mut self, line: &str, found: &Survey, width: usize, layer: u8) {
+        let stripped = prefix::strip(line, found.columns);
+        let text = stripped.text.trim_ascii_end();
+        if text.is_empty() || markup::is_fence(text) {
+            self.saw_code_fence |= !text.is_empty();
+            return;
+        }
+        if text.starts_with("{\"") && self.unpacked(text, layer, json::text_of_record) {
+            return;
+        }
+        if found.suspect
+            && (self.unpacked(line, layer, terminal::without_lost_colours)
+                || self.unpacked(line, layer, markup::without_html)
+                || self.unpacked(line, layer, markup::without_escapes))
+        {
+            return;
+        }
+        let shape = Shape {
+            width: width as u32,
+            indent: stripped.indent.try_into().unwrap_or(u16::MAX),
+            ends_in_space: text.len() < stripped.text.len(),
+            may_hold_symbol: found.suspect,
+        };
+        let label = self.label_to_show(stripped.label, text);
+        if label.is_empty() && found.tidy_from <= line.len() - stripped.text.len() {
+            self.pager.push(text, self.origin, shape);
+        } else {
+            let mut tidy = self.buffer();
+            tidy.push_str(label);
+            for word in text.split_ascii_whitespace() {
+                if !tidy.is_empty() {
+                    tidy.push(' ');
+                }
+                tidy.push_str(word);
+            }
+            self.pager.push(&tidy, self.origin, shape);
+            self.spare_buffers.push(tidy);
+        }
+    }
+
+    /// A label stays on the first line of a run, where it marks the error. On the others it
+    /// would only break up the message.
+    #[inline]
+    fn label_to_show<'l>(&mut self, label: &'l str, text: &str) -> &'l str {
+        if label.is_empty() {
+            self.label.clear();
+            return label;
+        }
+        let says_so = || text.contains("rror") || text.contains("ERROR");
+        let is_needed = if label == ERROR_ANNOTATION {
+            !says_so()
+        } else {
+            label != self.label
+        };
+        label.clone_into(&mut self.label);
+        if is_needed { label } else { "" }
+    }
+
+    /// If `unpack` finds text packed in the line, cleans that instead.
+    fn unpacked(&mut self, line: &str, layer: u8, unpack: fn(&str, &mut String) -> bool) -> bool {
+        let mut inner = self.buffer();
+        let was_packed = layer < MAX_LAYERS && unpack(line, &mut inner);
+        if was_packed {
+            self.lines(&inner, layer + 1);
+        }
+        self.spare_buffers.push(inner);
+        was_packed
+    }
+
+    fn buffer(&mut self) -> String {
+        let mut buffer = self.spare_buffers.pop().unwrap_or_default();
+        buffer.clear();
+        buffer
+    }
+}

@@ -1,0 +1,140 @@
+//! The public JSON, version 1. It has its own types so that internal changes cannot alter it.
+
+use chrono::{DateTime, Utc};
+use serde::Serialize;
+
+use crate::diagnosis::{self as model, Confidence, Proof, Status};
+
+#[derive(Serialize)]
+pub struct Diagnosis<'a> {
+    version: u32,
+    would_comment: bool,
+    findings: Vec<Finding<'a>>,
+    related: Vec<Related<'a>>,
+}
+
+#[derive(Serialize)]
+struct Finding<'a> {
+    signature: Option<&'a str>,
+    title: &'a str,
+    confidence: Confidence,
+    shown: bool,
+    occurrences: u64,
+    evidence: Vec<Evidence<'a>>,
+    causes: Vec<Cause<'a>>,
+}
+
+#[derive(Serialize)]
+struct Evidence<'a> {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    file: Option<&'a str>,
+    line: u64,
+    text: &'a str,
+}
+
+#[derive(Serialize)]
+struct Cause<'a> {
+    id: &'a str,
+    summary: &'a str,
+    because: Vec<String>,
+    check: Option<&'a str>,
+    fix: &'a [String],
+    references: &'a [String],
+    own_bug: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    inspection: Option<Proof>,
+}
+
+#[derive(Serialize)]
+pub struct Related<'a> {
+    repo: &'a str,
+    number: u64,
+    url: &'a str,
+    title: &'a str,
+    shown: bool,
+    resolution: Resolution<'a>,
+}
+
+#[derive(Serialize)]
+struct Resolution<'a> {
+    status: Status,
+    solved: bool,
+    summary: &'a str,
+    url: &'a str,
+    via: Option<&'a str>,
+    date: Option<DateTime<Utc>>,
+    release: Option<&'a str>,
+    upgrade: bool,
+}
+
+impl<'a> From<&'a model::Diagnosis> for Diagnosis<'a> {
+    fn from(diagnosis: &'a model::Diagnosis) -> Self {
+        Self {
+            version: 1,
+            would_comment: diagnosis.would_comment(),
+            findings: diagnosis
+                .findings
+                .iter()
+                .map(|finding| Finding::new(finding, diagnosis))
+                .collect(),
+            related: diagnosis.related.iter().map(Related::from).collect(),
+        }
+    }
+}
+
+impl<'a> Finding<'a> {
+    fn new(finding: &'a model::Finding, diagnosis: &model::Diagnosis) -> Self {
+        let evidence = |line: &'a model::Evidence| Evidence {
+            file: line.file.as_deref(),
+            line: line.line,
+            text: &line.text,
+        };
+        Self {
+            signature: finding.signature.as_deref(),
+            title: &finding.title,
+            confidence: finding.confidence,
+            shown: finding.shown && diagnosis.would_comment(),
+            occurrences: finding.occurrences,
+            evidence: finding.evidence.iter().map(evidence).collect(),
+            causes: finding.causes.iter().map(Cause::from).collect(),
+        }
+    }
+}
+
+impl<'a> From<&'a model::Cause> for Cause<'a> {
+    fn from(cause: &'a model::Cause) -> Self {
+        Self {
+            id: &cause.id,
+            summary: &cause.summary,
+            because: cause.because.iter().map(ToString::to_string).collect(),
+            check: cause.check.as_deref(),
+            fix: &cause.fix,
+            references: &cause.references,
+            own_bug: cause.own_bug,
+            inspection: cause.inspection,
+        }
+    }
+}
+
+impl<'a> From<&'a model::Related> for Related<'a> {
+    fn from(related: &'a model::Related) -> Self {
+        let resolution = &related.resolution;
+        Self {
+            repo: &related.repo,
+            number: related.number,
+            url: &related.url,
+            title: &related.title,
+            shown: related.shown,
+            resolution: Resolution {
+                status: resolution.status,
+                solved: resolution.solved,
+                summary: &resolution.summary,
+                url: &resolution.url,
+                via: resolution.via.as_deref(),
+                date: resolution.date,
+                release: resolution.release.as_deref(),
+                upgrade: resolution.upgrade,
+            },
+        }
+    }
+}

@@ -1,0 +1,90 @@
+//! The issues themselves, without the pull requests that GitHub lists among them.
+
+use std::collections::HashSet;
+
+use anyhow::Result;
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+use serde_json::Value;
+
+use super::listing::{Listed, Listing};
+use super::{Run, comments};
+use crate::Error;
+use triage_history::{Change, Thread, Time};
+
+pub const CURSOR: &str = "issues";
+
+#[derive(Deserialize)]
+struct Issue {
+    pull_request: Option<IgnoredAny>,
+    /// A count, on servers that give one.
+    #[serde(default)]
+    comments: Value,
+    #[serde(flatten)]
+    thread: Thread,
+}
+
+impl Listed for Issue {
+    fn updated_at(&self) -> Time {
+        self.thread.updated_at.unwrap_or(self.thread.created_at)
+    }
+}
+
+pub async fn read(run: &mut Run<'_>) -> Result<()> {
+    let mut listing = Listing::new(run.path("issues?state=all&"), run.cursor(CURSOR).await?);
+    let mut listed = HashSet::new();
+    while let Some(mut page) = listing.page::<Issue>(&run.client).await? {
+        page.retain(|issue| issue.pull_request.is_none());
+        listed.extend(page.iter().map(|issue| issue.thread.number));
+        run.outcome.changed += count_changed(run, &page).await?;
+        let counts = page
+            .iter()
+            .map(|issue| (issue.thread.number, issue.comments.as_u64()));
+        let mut changes = comments::expect(run, counts.collect()).await?;
+        changes.extend(page.into_iter().map(|issue| Change::Issue(issue.thread)));
+        changes.extend(listing.bookmark(CURSOR));
+        run.apply(changes).await?;
+        run.has_read("issues", listed.len(), listing.reached);
+    }
+    let gap = |time| format!("GitHub would not list all the issues that changed at {time}");
+    run.outcome.gaps.extend(listing.skipped.map(gap));
+    if run.options.full {
+        drop_missing(run, &listed).await?;
+    }
+    Ok(())
+}
+
+async fn count_changed(run: &Run<'_>, page: &[Issue]) -> Result<u64> {
+    let versions: Vec<_> = page
+        .iter()
+        .map(|issue| (issue.thread.number, issue.thread.updated_at))
+        .collect();
+    run.with_store(move |store, repository| {
+        let mut changed = 0;
+        for (number, updated_at) in versions {
+            let stored = store.thread(repository, number)?;
+            changed += u64::from(stored.is_none_or(|stored| stored.updated_at < updated_at));
+        }
+        Ok(changed)
+    })
+    .await
+}
+
+/// An issue that the listing lacked may have been opened since, so each is asked for by itself.
+async fn drop_missing(run: &mut Run<'_>, listed: &HashSet<u64>) -> Result<()> {
+    let stored = run.with_store(|store, repository| store.numbers(repository));
+    for number in stored.await? {
+        if listed.contains(&number) {
+            continue;
+        }
+        match run.client.issue(run.remote, number.cast_signed()).await {
+            Ok(issue) if issue.pull_request.is_none() => {}
+            Ok(_) | Err(Error::Gone(_) | Error::NotFound(_)) => {
+                run.apply(vec![Change::DeleteIssue { number }]).await?;
+                run.outcome.removed += 1;
+            }
+            Err(error) => return Err(error.into()),
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,193 @@
+//! A tantivy index for each repository, which keeps private text apart. It can always be rebuilt.
+
+pub mod analyzer;
+mod folder;
+mod layout;
+pub mod profile;
+mod rarity;
+mod snapshot;
+
+use std::collections::HashMap;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use anyhow::{Context, Result, anyhow};
+use tantivy::directory::RamDirectory;
+
+use super::Thread;
+use super::store::{Repository, Revision, Store};
+use analyzer::Analyzer;
+use folder::Folder;
+use layout::LAYOUT;
+pub use layout::in_title;
+pub use rarity::Rarity;
+use snapshot::Segments;
+pub use snapshot::{Kind, Snapshot};
+
+/// Each open index maps several files, and the system limits how many a process may map.
+const MAX_OPEN: usize = 128;
+/// It sizes the first hash table, which grows as needed.
+const IN_MEMORY_BUDGET: usize = 100_000;
+
+pub struct Indexes {
+    root: PathBuf,
+    open: Mutex<HashMap<i64, (Revision, Arc<Snapshot>)>>,
+}
+
+impl Indexes {
+    pub fn new(root: PathBuf) -> Self {
+        Self {
+            root,
+            open: Mutex::default(),
+        }
+    }
+
+    /// Runs a search on an index that is up to date. If it fails, rebuilds the index and tries again.
+    pub fn search<T>(
+        &self,
+        store: &Store,
+        repository: &Repository,
+        mut search: impl FnMut(&Snapshot) -> Result<T>,
+    ) -> Result<T> {
+        guarded(|| search(&*self.current(store, repository)?)).or_else(|error| {
+            tracing::warn!(
+                repository = repository.name,
+                "rebuilding the search index: {error:#}"
+            );
+            let rebuilt = self
+                .rebuild(store, repository)
+                .or_else(|_| self.build_in_memory(store, repository))?;
+            search(&rebuilt)
+        })
+    }
+
+    /// Checks the index for damage and brings it up to date, waiting for any other writer.
+    pub fn update(&self, store: &Store, repository: &Repository) -> Result<Arc<Snapshot>> {
+        let folder = self.folder(repository);
+        let updated = guarded(|| folder.update(&folder.lock()?, store, repository, true));
+        updated
+            .map(|index| self.keep(repository, index))
+            .or_else(|_| self.rebuild(store, repository))
+    }
+
+    pub fn rebuild(&self, store: &Store, repository: &Repository) -> Result<Arc<Snapshot>> {
+        let folder = self.folder(repository);
+        let lock = folder.lock()?;
+        folder.remove(&lock)?;
+        let index = folder.update(&lock, store, repository, false);
+        Ok(self.keep(
+            repository,
+            index.with_context(|| format!("cannot build the index in {}", folder.0.display()))?,
+        ))
+    }
+
+    pub fn remove(&self, repository: &Repository) -> Result<()> {
+        self.open().remove(&repository.id);
+        let folder = self.folder(repository);
+        folder.remove(&folder.lock()?)
+    }
+
+    /// Its state in a word, and its size in bytes.
+    pub fn status(&self, store: &Store, repository: &Repository) -> Result<(&'static str, u64)> {
+        let (folder, wanted) = (self.folder(repository), store.revision(repository)?);
+        let state = match guarded(|| folder.read(true)) {
+            Ok((revision, _)) if revision == wanted => "current",
+            Ok(_) => "behind",
+            Err(_) if folder.0.exists() => "unusable",
+            Err(_) => "missing",
+        };
+        Ok((state, folder.size()))
+    }
+
+    fn current(&self, store: &Store, repository: &Repository) -> Result<Arc<Snapshot>> {
+        let wanted = store.revision(repository)?;
+        let known = self
+            .open()
+            .get(&repository.id)
+            .cloned()
+            .filter(|(revision, _)| revision.stamp == wanted.stamp);
+        let folder = self.folder(repository);
+        let (revision, snapshot) = match known {
+            Some(known) => known,
+            None => match folder.read(false) {
+                Ok((revision, snapshot)) if revision.stamp == wanted.stamp => {
+                    (revision, self.keep(repository, (revision, snapshot)))
+                }
+                _ => {
+                    return self
+                        .update(store, repository)
+                        .or_else(|_| self.build_in_memory(store, repository));
+                }
+            },
+        };
+        if revision == wanted {
+            return Ok(snapshot);
+        }
+        match folder.try_lock() {
+            Ok(Some(lock)) => {
+                Ok(self.keep(repository, folder.update(&lock, store, repository, false)?))
+            }
+            // A long import holds the lock. Results are read from the store, so nothing deleted can show.
+            Ok(None) => Ok(snapshot),
+            Err(_) => self.build_in_memory(store, repository),
+        }
+    }
+
+    /// For a data directory that cannot be written.
+    fn build_in_memory(&self, store: &Store, repository: &Repository) -> Result<Arc<Snapshot>> {
+        let revision = store.revision(repository)?;
+        Ok(self.keep(
+            repository,
+            (revision, in_memory(store.threads(repository)?)?),
+        ))
+    }
+
+    fn keep(
+        &self,
+        repository: &Repository,
+        (revision, snapshot): (Revision, Snapshot),
+    ) -> Arc<Snapshot> {
+        let (mut open, snapshot) = (self.open(), Arc::new(snapshot));
+        if open.len() >= MAX_OPEN {
+            open.clear();
+        }
+        open.insert(repository.id, (revision, snapshot.clone()));
+        snapshot
+    }
+
+    fn open(&self) -> MutexGuard<'_, HashMap<i64, (Revision, Arc<Snapshot>)>> {
+        self.open.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn folder(&self, repository: &Repository) -> Folder {
+        Folder(self.root.join(repository.id.to_string()))
+    }
+}
+
+/// Indexes threads without a file or another system thread.
+pub fn in_memory(threads: impl Iterator<Item = Result<Thread>>) -> Result<Snapshot> {
+    let mut writer = LAYOUT
+        .builder()
+        .single_segment_index_writer(RamDirectory::create(), IN_MEMORY_BUDGET)?;
+    let (mut analyzer, mut empty) = (Analyzer::default(), true);
+    for thread in threads {
+        for document in LAYOUT.documents(&mut analyzer, &thread?) {
+            writer.add_document(document)?;
+            empty = false;
+        }
+    }
+    let index = if empty {
+        LAYOUT.builder().create_in_ram()?
+    } else {
+        writer.finalize()?
+    };
+    let segments = Segments::open(&index)?;
+    let rarity = segments.count_terms(0)?;
+    Ok(Snapshot::new(segments, rarity))
+}
+
+/// tantivy trusts its files, and may panic on damaged ones.
+fn guarded<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| Err(anyhow!("the index is damaged")))
+}

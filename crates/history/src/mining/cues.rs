@@ -1,0 +1,143 @@
+//! Matches the phrases of `cues.toml` against a sentence in the form that `wording` gives it.
+
+use std::collections::HashMap;
+use std::ops::Range;
+use std::sync::{LazyLock, OnceLock};
+
+use regex_automata::meta::Regex;
+use regex_automata::nfa::thompson::WhichCaptures;
+use regex_automata::util::syntax;
+use serde::Deserialize;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Cue {
+    Works,
+    Cured,
+    WorksSomehow,
+    Negation,
+    Doubt,
+    Condition,
+    Afterthought,
+    Question,
+    Fails,
+    Relapse,
+    MeToo,
+    Reverted,
+    Fixed,
+    Change,
+    Solution,
+    Advice,
+    Cause,
+    Verdict,
+    Action,
+    Found,
+    Asks,
+    Pointer,
+    Empty,
+    Thanks,
+    Stale,
+    Automatic,
+    Duplicate,
+    DuplicateMark,
+    Release,
+    Filler,
+    Edit,
+}
+
+#[derive(Deserialize)]
+struct Table {
+    words: HashMap<String, String>,
+    cues: HashMap<Cue, Entry>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Entry {
+    phrases: Phrases,
+    #[serde(default)]
+    unless: Phrases,
+}
+
+/// Compiled on first use and by language, since compiling costs more than mining a thread.
+#[derive(Default, Deserialize)]
+#[serde(transparent)]
+struct Phrases {
+    sources: Vec<String>,
+    #[serde(skip)]
+    english: OnceLock<Option<Regex>>,
+    #[serde(skip)]
+    chinese: OnceLock<Option<Regex>>,
+}
+
+static TABLE: LazyLock<Table> =
+    LazyLock::new(|| toml::from_str(include_str!("cues.toml")).expect("a valid table of cues"));
+
+impl Cue {
+    pub fn is_in(self, words: &str) -> bool {
+        self.find(words).is_some()
+    }
+
+    /// Where the first of its phrases starts.
+    pub fn find(self, words: &str) -> Option<usize> {
+        self.span(words).map(|span| span.start)
+    }
+
+    pub fn span(self, words: &str) -> Option<Range<usize>> {
+        let entry = &TABLE.cues[&self];
+        let span = entry.phrases.find(words)?;
+        entry.unless.find(words).is_none().then_some(span)
+    }
+}
+
+impl Phrases {
+    fn find(&self, words: &str) -> Option<Range<usize>> {
+        let find = |regex: &OnceLock<Option<Regex>>, english| {
+            let regex = regex.get_or_init(|| self.compile(english)).as_ref()?;
+            Some(regex.find(words)?.range())
+        };
+        let chinese = (!words.is_ascii()).then(|| find(&self.chinese, false));
+        chinese.flatten().or_else(|| find(&self.english, true))
+    }
+
+    fn compile(&self, english: bool) -> Option<Regex> {
+        let sources = self
+            .sources
+            .iter()
+            .filter(|source| source.is_ascii() == english);
+        let mut pattern = sources.cloned().reduce(|all, source| all + "|" + &source)?;
+        for (name, words) in &TABLE.words {
+            pattern = pattern.replace(&format!("{{{name}}}"), words);
+        }
+        pattern = pattern.replace('~', r"([^ ]+ ){0,4}");
+        if english {
+            // Half boundaries, because a phrase may begin or end with a comma, a colon or a space.
+            pattern = format!(r"(?:\b|\b{{start-half}})(?:{pattern})(?:\b|\b{{end-half}})");
+        }
+        // Sentences are short, so a prefilter costs more to build than it ever saves.
+        let engine = Regex::config()
+            .auto_prefilter(false)
+            .onepass(false)
+            .which_captures(WhichCaptures::Implicit);
+        let syntax = syntax::Config::new().unicode(!english).utf8(false);
+        let regex = Regex::builder()
+            .configure(engine.utf8_empty(false))
+            .syntax(syntax)
+            .build(&pattern);
+        Some(regex.expect("a valid cue"))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_cue_compiles_and_needs_words_to_match() {
+        for (cue, entry) in &TABLE.cues {
+            for phrases in [&entry.phrases, &entry.unless] {
+                assert_eq!(phrases.find("龘"), None, "{cue:?}");
+            }
+        }
+    }
+}

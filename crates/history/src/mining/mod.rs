@@ -1,0 +1,267 @@
+//! Decides how a thread ended, and which words to quote.
+//!
+//! `passages` splits a comment, `wording` and `cues` let `sentence` say what each sentence does,
+//! `post` and `remedy` do that for a comment, `trial` weighs remedies against the replies that
+//! `subjects` ties to them, and `quote` cuts the winner to size.
+
+mod cues;
+mod passages;
+mod post;
+mod quote;
+mod remedy;
+mod sentence;
+mod subjects;
+mod trial;
+mod wording;
+
+use cues::Cue;
+use post::{Post, Voice};
+use remedy::PLAUSIBLE;
+use sentence::{Kind, News, Sentence};
+use triage_engine::github_names::locate;
+use trial::{Candidate, Trial};
+use wording::Link;
+
+use super::thread::{Thread, Time};
+use triage_engine::diagnosis::Status;
+
+/// What a remedy must weigh where nobody closed the thread on the strength of it.
+const CONVINCING: f32 = 4.1;
+/// What it must weigh to be preferred to the resolution of the issue that this one duplicates.
+const PROVEN: f32 = 5.5;
+
+/// What a thread says of its own ending.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Mined {
+    pub status: Status,
+    /// Whether the thread itself holds a remedy.
+    pub solved: bool,
+    pub summary: String,
+    /// The quoted comment, or the thread.
+    pub url: String,
+    /// The closing pull request or commit or, for a duplicate, the URL of the original.
+    pub via: Option<String>,
+    /// When the remedy was given or the fix was made.
+    pub date: Option<Time>,
+    /// Whether the remedy is a change to the code that was accepted.
+    pub landed: bool,
+    /// The release that the thread says carries the fix.
+    pub release: Option<String>,
+}
+
+/// Looks at this thread alone. For an earlier time, give `as_of` and [`Thread::before`] it.
+pub fn mine(thread: &Thread, as_of: Option<Time>) -> Mined {
+    let posts = post::read_all(thread, as_of);
+    let trial = Trial::run(thread, &posts);
+    let went_stale = thread.closed
+        && posts
+            .iter()
+            .rev()
+            .take(2)
+            .any(|post| post.voice == Voice::Machine && post.has(Cue::Stale));
+    let least = if thread.closed && !went_stale {
+        PLAUSIBLE
+    } else {
+        CONVINCING
+    };
+    let best = trial.best().filter(|best| best.weight >= least);
+    let quoted = best.map(|best| from_candidate(thread, &posts, best));
+    let closer = thread
+        .closing_url
+        .as_ref()
+        .filter(|_| thread.closed && trial.closing_held);
+
+    let claim = claimed_original(thread, &posts);
+    let is_proven = best.is_some_and(|best| best.weight >= PROVEN);
+    let claimed = claim
+        .clone()
+        .filter(|_| closer.is_none() && !is_proven)
+        .map(|(_, url)| url);
+    if let Some(original) = thread.duplicate_of.clone().or(claimed) {
+        let own = quoted.filter(|_| is_proven).unwrap_or_else(|| Mined {
+            url: claim.map_or(&*thread.url, |(post, _)| post.url).into(),
+            ..unquoted(
+                thread,
+                format!("A duplicate of {}.", name(&original, thread)),
+            )
+        });
+        return Mined {
+            status: Status::Duplicate,
+            via: Some(original),
+            ..own
+        };
+    }
+    if let Some(closer) = closer {
+        // A guess that nobody took up is not what closed it.
+        let is_apt = best.is_some_and(|best| {
+            best.confirmed_by.is_some()
+                || !matches!(
+                    best.remedy.kind,
+                    Kind::Advice | Kind::Statement | Kind::Pointer | Kind::Verdict
+                )
+        });
+        let own = quoted.filter(|_| is_apt);
+        let own =
+            own.unwrap_or_else(|| unquoted(thread, format!("Fixed by {}.", name(closer, thread))));
+        let since = posts.partition_point(|post| Some(post.time) < thread.closed_at);
+        return Mined {
+            status: if own.status == Status::Confirmed {
+                own.status
+            } else {
+                Status::Fixed
+            },
+            solved: true,
+            via: Some(closer.clone()),
+            date: thread.closed_at.or(own.date),
+            landed: true,
+            release: stated_release(&posts[since..]).or(own.release.clone()),
+            ..own
+        };
+    }
+    quoted.unwrap_or_else(|| {
+        unquoted(
+            thread,
+            why_unresolved(thread, &posts, &trial, went_stale).into(),
+        )
+    })
+}
+
+fn unquoted(thread: &Thread, summary: String) -> Mined {
+    Mined {
+        status: Status::Unresolved,
+        solved: false,
+        summary,
+        url: thread.url.clone(),
+        via: None,
+        date: None,
+        landed: false,
+        release: None,
+    }
+}
+
+fn from_candidate(thread: &Thread, posts: &[Post], best: Candidate) -> Mined {
+    let (post, kind) = (&posts[best.post], best.remedy.kind);
+    let sentence = &post.sentences[best.remedy.sentence].1;
+    let landed = kind == Kind::Fix
+        || kind == Kind::Proposal
+            && thread.closed
+            && thread.state_reason.as_deref() != Some("not_planned");
+    let link = sentence
+        .link_at(Cue::Fixed)
+        .or_else(|| sentence.link_at(Cue::Change));
+    let change = link
+        .and_then(Link::as_change)
+        .or_else(|| post.changes().next());
+    let via = change.filter(|_| kind.is_change());
+    let words = quote::around(post, best.remedy.sentence);
+    let is_bare_link = !words.contains(' ') && words.is_ascii() && post.links().next().is_some();
+    let summary = match &via {
+        Some(change) if is_bare_link && landed => format!("Fixed by {}.", name(change, thread)),
+        _ if is_bare_link && words.len() < 200 => format!("See {words}"),
+        _ => words,
+    };
+    Mined {
+        status: match best.confirmed_by {
+            Some(_) => Status::Confirmed,
+            None if landed => Status::Fixed,
+            None => Status::Answered,
+        },
+        solved: true,
+        summary,
+        url: post.url.into(),
+        via,
+        date: Some(post.time),
+        landed: landed && thread.closed,
+        release: stated_release(&posts[best.post..]),
+    }
+}
+
+/// The last release that is said to carry the fix. Release bots are believed too.
+fn stated_release(posts: &[Post]) -> Option<String> {
+    let believed = posts.iter().filter(|post| post.voice != Voice::Triage);
+    let sentences = believed.flat_map(Post::each);
+    sentences
+        .rev()
+        .find_map(Sentence::release)
+        .map(String::from)
+}
+
+/// The last post that calls the thread a duplicate, and the URL of the original.
+fn claimed_original<'a>(thread: &Thread, posts: &'a [Post<'a>]) -> Option<(&'a Post<'a>, String)> {
+    let is_believed = |post: &&Post| {
+        let may_close = post.by_reporter || post.by_project();
+        let stayed_open =
+            !thread.closed && (!post.author.is_maintainer() || thread.state_reason.is_some());
+        post.voice == Voice::Person
+            && !stayed_open
+            && (may_close || std::ptr::eq(*post, &posts[posts.len() - 1]))
+    };
+    let is_marked = thread.state_reason.as_deref() == Some("duplicate")
+        || thread
+            .labels
+            .iter()
+            .any(|label| label.eq_ignore_ascii_case("duplicate"));
+    posts
+        .iter()
+        .enumerate()
+        .rev()
+        .filter(|(_, post)| is_believed(post))
+        .find_map(|(place, post)| {
+            // A guess counts if the thread ended on it.
+            let is_final = thread.closed && place + 2 >= posts.len();
+            let claim = post.each().find(|sentence| {
+                sentence.asserts(Cue::Duplicate) || is_final && sentence.has(Cue::Duplicate)
+            });
+            let original = match claim {
+                Some(sentence) => sentence.link_at(Cue::Duplicate)?.as_issue(),
+                None if is_marked && is_final || post.has(Cue::DuplicateMark) => {
+                    post.links().find_map(Link::as_issue)
+                }
+                None => None,
+            };
+            original
+                .filter(|url| locate(url) != locate(&thread.url))
+                .map(|url| (post, url))
+        })
+}
+
+fn why_unresolved(
+    thread: &Thread,
+    posts: &[Post],
+    trial: &Trial,
+    went_stale: bool,
+) -> &'static str {
+    let is_heard = |post: &&Post| {
+        post.voice == Voice::Person
+            && (thread.closed || post.by_reporter || post.news != Some(News::Works))
+    };
+    let last_news = posts
+        .iter()
+        .filter(is_heard)
+        .rev()
+        .find_map(|post| post.news);
+    let was_tried = trial.candidates.iter().any(|candidate| {
+        candidate.is_refuted && !matches!(candidate.remedy.kind, Kind::Statement | Kind::Cause)
+    });
+    match last_news {
+        Some(News::Reverted) => "A fix was made and then reverted.",
+        Some(News::Works) => "It is said to work now, but the thread does not say what helped.",
+        _ if was_tried || !trial.closing_held && thread.closing_url.is_some() => {
+            "What was tried did not help."
+        }
+        _ if went_stale => "Closed for inactivity, with no fix.",
+        _ if thread.closed => "Closed with no fix given.",
+        _ => "No fix is known.",
+    }
+}
+
+/// `#12`, `owner/name#12` or `commit 0a1b2c3`.
+fn name(url: &str, thread: &Thread) -> String {
+    let home = locate(&thread.url).unwrap_or_default().0;
+    match (locate(url), url.rsplit_once("/commit/")) {
+        (Some((repo, number)), _) if repo.eq_ignore_ascii_case(&home) => format!("#{number}"),
+        (Some((repo, number)), _) => format!("{repo}#{number}"),
+        (None, Some((_, hash))) => format!("commit {}", &hash[..hash.floor_char_boundary(7)]),
+        (None, None) => url.into(),
+    }
+}

@@ -1,0 +1,310 @@
+//! Follows a thread in order, and lets each reply confirm or refute the remedies before it.
+
+use super::cues::Cue;
+use super::post::{Post, Voice};
+use super::remedy::{NAMED, PLAUSIBLE, Remedy};
+use super::sentence::{Kind, News};
+use super::subjects::{self, Subjects};
+use crate::thread::Thread;
+
+/// The least that a remedy weighs once the reporter has said that it worked.
+const CONFIRMED: f32 = 7.2;
+/// The same, when somebody else has.
+const SECONDED: f32 = 5.8;
+const THANKED: f32 = 1.3;
+/// Lost when the reporter carries on with no word of success, or a passer-by still has the error.
+const DOUBTED: f32 = 0.6;
+/// Lost by an answer to a further question, which is less likely to be about the reported error.
+const FOLLOW_UP: f32 = 1.2;
+
+#[derive(Clone, Copy)]
+pub struct Candidate {
+    pub post: usize,
+    pub remedy: Remedy,
+    /// The remedy's weight, as the replies have changed it.
+    pub weight: f32,
+    /// The post that says that it worked.
+    pub confirmed_by: Option<usize>,
+    pub is_refuted: bool,
+}
+
+pub struct Trial<'a> {
+    thread: &'a Thread,
+    posts: &'a [Post<'a>],
+    pub candidates: Vec<Candidate>,
+    /// False if the change that closed the thread was reverted or failed afterwards.
+    pub closing_held: bool,
+}
+
+impl<'a> Trial<'a> {
+    pub fn run(thread: &'a Thread, posts: &'a [Post<'a>]) -> Self {
+        let mut trial = Self {
+            thread,
+            posts,
+            candidates: Vec::new(),
+            closing_held: true,
+        };
+        for (place, post) in posts.iter().enumerate() {
+            if post.voice == Voice::Person {
+                trial.hear(place);
+            }
+        }
+        trial
+    }
+
+    /// The weightiest remedy that stands. Of equals the first, which answers the report itself.
+    pub fn best(&self) -> Option<Candidate> {
+        self.standing()
+            .rev()
+            .max_by(|a, b| a.weight.total_cmp(&b.weight))
+            .copied()
+    }
+
+    fn standing(&self) -> impl DoubleEndedIterator<Item = &Candidate> {
+        self.candidates
+            .iter()
+            .filter(|candidate| !candidate.is_refuted)
+    }
+
+    fn hear(&mut self, place: usize) {
+        let post = &self.posts[place];
+        let subjects = || subjects::of(self.posts, place, &self.candidates);
+        let mut own = post.remedy();
+        match post.news {
+            Some(News::Reverted) => self.revert(post, &subjects()),
+            Some(News::Fails) => self.refute(post, subjects()),
+            Some(News::Works) => {
+                self.closing_held |= post.by_reporter && own.is_none();
+                if let Some(credited) = self.credited(place, subjects(), own) {
+                    self.confirm(place, credited);
+                    own = own.filter(|own| {
+                        own.kind == Kind::Fix && !self.candidates[credited].remedy.kind.is_change()
+                    });
+                }
+            }
+            None if post.by_reporter => self.acknowledge(place, &subjects()),
+            None => {}
+        }
+        if let Some(remedy) = own {
+            self.enter(place, remedy);
+        }
+    }
+
+    fn enter(&mut self, place: usize, mut remedy: Remedy) {
+        let post = &self.posts[place];
+        // A maintainer's "it works" is a claim. A user's is a test.
+        let is_tested = match remedy.kind {
+            Kind::OwnFix => post.by_reporter || !post.by_project(),
+            Kind::Parting => false,
+            _ => post.news == Some(News::Works) && post.by_reporter && !post.author.is_maintainer(),
+        };
+        let weight = if is_tested && post.by_reporter {
+            remedy.weight.max(CONFIRMED) + lateness(place)
+        } else if remedy.weight >= NAMED {
+            remedy.weight + lateness(place)
+        } else {
+            remedy.weight -= self.digression(place);
+            remedy.weight
+        };
+        self.candidates.push(Candidate {
+            post: place,
+            remedy,
+            weight,
+            confirmed_by: is_tested.then_some(place),
+            is_refuted: false,
+        });
+    }
+
+    /// What a suggestion loses if the talk has moved on from an earlier one that still stands.
+    fn digression(&self, place: usize) -> f32 {
+        let reply = self.posts[..place]
+            .iter()
+            .rposition(|post| post.by_reporter);
+        let is_answer =
+            |earlier: &Candidate| Some(earlier.post) < reply && earlier.weight >= PLAUSIBLE;
+        match reply.filter(|_| self.standing().any(is_answer)) {
+            Some(reply) if self.posts[reply].has_question() => FOLLOW_UP,
+            Some(_) => DOUBTED,
+            None => 0.0,
+        }
+    }
+
+    /// The candidate that good news is about. None if it is about the post's own remedy.
+    fn credited(&self, place: usize, subjects: Subjects, own: Option<Remedy>) -> Option<usize> {
+        let post = &self.posts[place];
+        let own = own.filter(|own| own.weight >= NAMED);
+        let (is_pointed, is_linked) = (subjects.is_pointed, subjects.is_linked);
+        let mut all = if own.is_none() && !is_pointed {
+            self.implied(place, subjects.all)
+        } else {
+            subjects.all
+        };
+        // A passer-by's "it works now" may be about anything but a change or a named solution.
+        let least = if post.by_reporter {
+            f32::MIN
+        } else if is_pointed || post.has(Cue::Thanks) {
+            PLAUSIBLE
+        } else {
+            NAMED
+        };
+        all.retain(|&index| {
+            self.candidates[index].remedy.weight >= least
+                && (is_pointed || !self.candidates[index].is_refuted)
+        });
+        let rivals = all
+            .iter()
+            .filter(|&&index| self.is_plausible(index))
+            .count();
+        all.retain(|&index| rivals == 0 || self.is_plausible(index));
+
+        let echo = |index: usize| subjects::echo(post, &self.posts[self.candidates[index].post]);
+        let fitness = |index: usize| {
+            self.candidates[index].remedy.weight
+                + 0.3 * index as f32
+                + 0.5 * echo(index).min(4) as f32
+        };
+        let ranked = all.into_iter().map(|index| (fitness(index), index));
+        let (_, chosen) = ranked.max_by(|a, b| a.0.total_cmp(&b.0))?;
+        let credit =
+            usize::from(is_pointed) + usize::from(post.has(Cue::Thanks)) + echo(chosen).min(2);
+        let is_credited = match own {
+            Some(own) if own.kind.is_change() => is_linked,
+            // "Reinstalling fixed it" is too brief to stand by itself.
+            Some(own) => {
+                rivals == 1 && credit + usize::from(!post.sentences[own.sentence].1.is_long()) >= 2
+            }
+            None => rivals > 0 || credit > 0,
+        };
+        is_credited.then_some(chosen)
+    }
+
+    /// What a bare "it works" may be about.
+    fn implied(&self, place: usize, mut fresh: Vec<usize>) -> Vec<usize> {
+        let by_reporter = |candidate: &Candidate| {
+            candidate
+                .confirmed_by
+                .is_some_and(|by| self.posts[by].by_reporter)
+        };
+        if self.posts[..place]
+            .last()
+            .is_some_and(|previous| previous.voice == Voice::Triage)
+        {
+            fresh.clear();
+        } else if self.standing().any(by_reporter) {
+            // More good news is about the same remedy, unless a change has come since.
+            fresh.retain(|&index| self.candidates[index].remedy.kind.is_change());
+        } else if !fresh.iter().any(|&index| self.is_plausible(index)) {
+            // "I will try that", and later "it worked".
+            fresh.extend((0..self.candidates.len()).filter(|&index| self.is_plausible(index)));
+        }
+        fresh
+    }
+
+    fn is_plausible(&self, index: usize) -> bool {
+        self.candidates[index].remedy.weight >= PLAUSIBLE
+    }
+
+    fn confirm(&mut self, place: usize, index: usize) {
+        let (post, candidate) = (&self.posts[place], &mut self.candidates[index]);
+        let is_author = self.posts[candidate.post].author.login == post.author.login;
+        let is_witness = post.by_reporter || !is_author && !post.by_project();
+        let least = if post.by_reporter {
+            CONFIRMED
+        } else {
+            SECONDED
+        };
+        candidate.weight = (candidate.weight + 0.5).max(least + lateness(candidate.post));
+        candidate.confirmed_by = candidate.confirmed_by.or(is_witness.then_some(place));
+        candidate.is_refuted = false;
+    }
+
+    fn refute(&mut self, post: &Post, mut subjects: Subjects) {
+        if !subjects.is_pointed && (subjects.all.is_empty() || post.has(Cue::Relapse)) {
+            // "I will try that" or "it works", and later "no, it does not".
+            let is_writer = |place: usize| self.posts[place].author.login == post.author.login;
+            let vouched = |index: &usize| {
+                let candidate = &self.candidates[*index];
+                post.by_reporter && is_writer(candidate.post)
+                    || candidate.confirmed_by.is_some_and(is_writer)
+            };
+            let last = self
+                .candidates
+                .iter()
+                .rposition(|candidate| !candidate.is_refuted);
+            let last = last.filter(|_| subjects.all.is_empty());
+            subjects
+                .all
+                .extend((0..self.candidates.len()).filter(vouched).chain(last));
+        }
+        if post.by_reporter {
+            // Whatever was suggested earlier has not helped so far either.
+            self.candidates
+                .iter_mut()
+                .for_each(|earlier| earlier.weight -= DOUBTED);
+        } else if !post.has(Cue::Fails) && post.has(Cue::Relapse) {
+            // "Same error here" does not say that anything was tried.
+            return;
+        }
+        // Passers-by who write under a closed issue often run a release from before the fix.
+        let is_decisive = post.by_reporter || post.author.is_maintainer() || !self.thread.closed;
+        let is_late = self.is_after_closing(post);
+        for index in subjects.all {
+            let candidate = &mut self.candidates[index];
+            let is_change = candidate.remedy.kind.is_change();
+            let is_outvoted = !post.by_reporter && candidate.confirmed_by.is_some() && !is_change;
+            if !is_outvoted && (is_decisive || is_change && !is_late) {
+                candidate.is_refuted = true;
+            } else if candidate.weight > PLAUSIBLE + DOUBTED {
+                candidate.weight -= DOUBTED;
+            }
+        }
+        self.closing_held &= !(is_decisive && is_late);
+    }
+
+    fn revert(&mut self, post: &Post, subjects: &Subjects) {
+        for (index, candidate) in self.candidates.iter_mut().enumerate() {
+            let is_meant = !subjects.is_linked || subjects.all.contains(&index);
+            candidate.is_refuted |= is_meant && candidate.remedy.kind.is_change();
+        }
+        self.closing_held &= !self.is_after_closing(post);
+    }
+
+    fn is_after_closing(&self, post: &Post) -> bool {
+        self.thread
+            .closed_at
+            .is_some_and(|closed| post.time > closed)
+    }
+
+    /// The reporter replies with no news: with parting thanks, or to carry on.
+    fn acknowledge(&mut self, place: usize, subjects: &Subjects) {
+        let post = &self.posts[place];
+        let is_last_word = !self.posts[place + 1..]
+            .iter()
+            .any(|later| later.by_reporter);
+        let carries_on = post.has(Cue::Empty) || post.has_question();
+        let is_content =
+            is_last_word && !carries_on && (post.has(Cue::Thanks) || post.has(Cue::Filler));
+        for &index in &subjects.all {
+            let candidate = &mut self.candidates[index];
+            if is_content {
+                candidate.weight += if self.thread.closed {
+                    THANKED
+                } else {
+                    THANKED / 2.0
+                };
+            } else if !candidate.remedy.kind.is_change() && candidate.confirmed_by.is_none() {
+                // "I cannot reproduce it any more" gives no suggestion the credit.
+                candidate.weight -= if post.has(Cue::Empty) && is_last_word {
+                    2.0 * DOUBTED
+                } else {
+                    DOUBTED
+                };
+            }
+        }
+    }
+}
+
+/// Of two like fixes the later one knows more.
+fn lateness(post: usize) -> f32 {
+    0.5 - 1.0 / (post + 2) as f32
+}

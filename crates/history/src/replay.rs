@@ -1,0 +1,101 @@
+//! Runs past issues through the engine again, each with only what existed when it was opened.
+
+use std::io::Write;
+
+use anyhow::Result;
+use triage_engine::diagnosis::{Related, Silence, Verdict};
+use triage_engine::{Diagnosis, Engine, Past, Project, Query};
+
+use super::find::Finder;
+use super::index::Snapshot;
+use super::index::analyzer::Analyzer;
+use super::rank::{Features, rank};
+use super::{History, Repository, Thread};
+
+/// Lists the best ten however weak, and keeps the threads that it has mined for the next issue.
+struct Listing<'a>(Finder<'a>);
+
+impl Past for Listing<'_> {
+    fn related(&mut self, query: &Query<'_>) -> Result<Vec<Related>> {
+        self.0.list(query)
+    }
+}
+
+/// Writes each candidate's features, and offers none.
+struct FeatureLog<'a, W> {
+    snapshot: &'a Snapshot,
+    analyzer: Analyzer,
+    out: W,
+}
+
+impl<W: Write> Past for FeatureLog<'_, W> {
+    fn related(&mut self, query: &Query<'_>) -> Result<Vec<Related>> {
+        for ranked in rank(
+            self.snapshot,
+            &mut self.analyzer,
+            query.diagnosis,
+            query.asker,
+        )? {
+            let keys = [query.asker.number.unwrap_or_default(), ranked.number];
+            for value in keys
+                .map(|key| key as f32)
+                .into_iter()
+                .chain(ranked.features.values())
+            {
+                self.out.write_all(&value.to_le_bytes())?;
+            }
+        }
+        Ok(Vec::new())
+    }
+}
+
+impl History {
+    /// Visits each issue, oldest first, with its diagnosis and up to ten related threads.
+    pub fn replay(
+        &self,
+        repository: &Repository,
+        engine: &Engine,
+        project: &Project,
+        mut visit: impl FnMut(&Thread, &Diagnosis) -> Result<()>,
+    ) -> Result<()> {
+        // This waits for a running import. Where it cannot write, the search indexes in memory.
+        self.update_index(repository).ok();
+        let mut past = Listing(Finder::new(Some(self), &repository.name, project)?);
+        for thread in self.store.threads(repository)? {
+            let thread = thread?;
+            let mut diagnosis = engine.diagnose(thread.report(), project, &mut past)?;
+            // The stored labels may have been added later, so only the author counts.
+            if project.config().skip.covers(&thread.author.login, &[]) {
+                diagnosis.verdict = Verdict::Silent(Silence::Skipped);
+            }
+            // Where there would be no comment, nothing would be shown.
+            let comments = diagnosis.would_comment();
+            for related in &mut diagnosis.related {
+                related.shown &= comments;
+            }
+            visit(&thread, &diagnosis)?;
+        }
+        Ok(())
+    }
+
+    /// For refitting the weights: a line of column names, then a row of little-endian 32-bit floats
+    /// for each candidate of each issue.
+    pub fn write_features(
+        &self,
+        repository: &Repository,
+        engine: &Engine,
+        project: &Project,
+        out: &mut impl Write,
+    ) -> Result<()> {
+        writeln!(out, "issue candidate {}", Features::NAMES.join(" "))?;
+        let mut log = FeatureLog {
+            snapshot: &*self.indexes.update(&self.store, repository)?,
+            analyzer: Analyzer::default(),
+            out,
+        };
+        for thread in self.store.threads(repository)? {
+            engine.diagnose(thread?.report(), project, &mut log)?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,164 @@
+//! Turns a stored thread into a related entry: mines it, follows duplicates and dates the fix.
+
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+use triage_engine::github_names::locate;
+
+use anyhow::Result;
+
+use super::mining::{Mined, mine};
+use super::thread::{Release, Time};
+use super::{Repository, ResolutionFile, Store, release};
+use triage_engine::diagnosis::{Related, Resolution, Status};
+
+const MAX_CHAIN: usize = 16;
+
+/// How far a thread had come: its comments, those with edits still to come, and whether it was closed.
+type Stage = (usize, usize, bool);
+
+/// Lives for one query, or for one replay, in which the same threads come up again and again.
+pub struct Resolver<'a> {
+    store: &'a Store,
+    /// The repositories whose text may be shown. The first is the one that asks.
+    pub visible: Vec<Repository>,
+    curated: &'a [ResolutionFile],
+    /// By repository and number.
+    mined: HashMap<(i64, u64), (Stage, Mined)>,
+    releases: HashMap<i64, Vec<Release>>,
+}
+
+impl<'a> Resolver<'a> {
+    pub fn new(store: &'a Store, visible: Vec<Repository>, curated: &'a [ResolutionFile]) -> Self {
+        Self {
+            store,
+            visible,
+            curated,
+            mined: HashMap::new(),
+            releases: HashMap::new(),
+        }
+    }
+
+    /// None if the thread does not exist at `time`, or the maintainers exclude it.
+    pub fn related(
+        &mut self,
+        repository: &Repository,
+        number: u64,
+        time: Option<Time>,
+    ) -> Result<Option<Related>> {
+        let Some(mut related) = self.alone(repository, number, time)? else {
+            return Ok(None);
+        };
+        let mut seen = vec![(repository.id, number)];
+        let mut last = related.clone();
+        while last.resolution.status == Status::Duplicate
+            && !last.resolution.solved
+            && seen.len() < MAX_CHAIN
+        {
+            let Some((home, number)) = self.original(&last.resolution)? else {
+                break;
+            };
+            if seen.contains(&(home.id, number)) {
+                break;
+            }
+            seen.push((home.id, number));
+            let Some(original) = self.alone(&home, number, time)? else {
+                break;
+            };
+            last = original;
+        }
+        if seen.len() > 1 && last.resolution.solved {
+            let own = related.resolution;
+            related.resolution = Resolution {
+                status: own.status,
+                url: own.url,
+                via: own.via,
+                ..last.resolution
+            };
+        }
+        Ok(Some(related))
+    }
+
+    fn original(&self, resolution: &Resolution) -> Result<Option<(Repository, u64)>> {
+        let Some((name, number)) = resolution.via.as_deref().and_then(locate) else {
+            return Ok(None);
+        };
+        let named = self.store.repository(&name)?;
+        Ok(named
+            .filter(|named| self.visible.iter().any(|visible| visible.id == named.id))
+            .map(|named| (named, number)))
+    }
+
+    fn alone(
+        &mut self,
+        repository: &Repository,
+        number: u64,
+        time: Option<Time>,
+    ) -> Result<Option<Related>> {
+        let thread = self.store.thread(repository, number)?;
+        let thread = match (thread, time) {
+            (Some(thread), None) => thread,
+            (Some(thread), Some(time)) if thread.created_at < time => thread.before(time),
+            _ => return Ok(None),
+        };
+        let key = (repository.id, number);
+        let edited_later = thread
+            .comments
+            .iter()
+            .filter(|comment| comment.updated_at >= time);
+        let state = (thread.comments.len(), edited_later.count(), thread.closed);
+        let known = self
+            .mined
+            .remove(&key)
+            .filter(|(mined_at, _)| *mined_at == state);
+        let mined = known.map_or_else(|| mine(&thread, time), |(_, mined)| mined);
+        self.mined.insert(key, (state, mined.clone()));
+
+        let Mined {
+            status,
+            solved,
+            landed,
+            summary,
+            url,
+            via,
+            date,
+            release,
+        } = mined;
+        let mut resolution = Resolution {
+            status,
+            solved,
+            summary,
+            url,
+            via,
+            date,
+            release,
+            upgrade: false,
+        };
+        if landed && resolution.release.is_none() {
+            let releases = self.releases(repository)?;
+            let out = releases
+                .partition_point(|release| time.is_none_or(|time| release.published_at < time));
+            resolution.release =
+                release::carrying(&releases[..out], &repository.name, number, &resolution);
+        }
+        // A thread keeps the name that it was stored under in its URL, after a rename.
+        let former = locate(&thread.url).unwrap_or_default().0;
+        let related = Related {
+            repo: repository.name.clone(),
+            number,
+            url: thread.url,
+            title: thread.title,
+            resolution,
+            score: 0.0,
+            shown: false,
+            strong: false,
+        };
+        Ok(ResolutionFile::amend(related, &former, self.curated, time))
+    }
+
+    fn releases(&mut self, repository: &Repository) -> Result<&[Release]> {
+        Ok(match self.releases.entry(repository.id) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(place) => place.insert(self.store.releases(repository)?),
+        })
+    }
+}

@@ -1,0 +1,6 @@
+//! What the tests and benchmarks share: the real binary, a fake GitHub on loopback, and harnesses around them.
+
+pub mod app;
+pub mod command;
+pub mod fake_github;
+pub mod tracker;
