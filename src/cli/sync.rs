@@ -83,13 +83,12 @@ async fn fetch(
     })?;
     let history = Arc::new(History::open(&args.place.data_dir()?)?);
     // After a rename, the name that was asked for still finds it.
-    let id = remote.id.cast_unsigned();
     if history
         .store
         .repository(name)?
         .is_none_or(|known| known.github_id.is_none())
     {
-        history.store.register(name, Some(id), None)?;
+        history.store.register(name, Some(remote.id), None)?;
     }
     let options = Options {
         full: args.full,

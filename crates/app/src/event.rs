@@ -3,7 +3,8 @@
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
-use triage_github::model::{Comment, Id, Installation, Issue, Repository};
+use triage_github::model::{Id, Installation, Repository};
+use triage_history::{Comment, Thread};
 
 const HANDLED: [&str; 6] = [
     "issues",
@@ -27,7 +28,7 @@ pub struct Event {
     pub action: String,
     pub installation: Option<Installation>,
     pub repository: Option<Repository>,
-    pub issue: Option<Issue>,
+    pub issue: Option<Thread>,
     pub comment: Option<Comment>,
     pub changes: Option<Changes>,
     #[serde(alias = "repositories_added")]

@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use triage_github::model::{AppProfile, User};
+use triage_history::Author;
 
 pub struct Identity {
     /// None with a plain token.
@@ -12,18 +12,18 @@ pub struct Identity {
 }
 
 impl Identity {
-    pub fn is_author(&self, user: &User, via: Option<&AppProfile>) -> bool {
+    pub fn is_author(&self, author: &Author) -> bool {
         let by_login = self
             .login
             .get()
-            .map(|login| login.eq_ignore_ascii_case(&user.login));
+            .map(|login| login.eq_ignore_ascii_case(&author.login));
         let by_app = self
             .app
-            .zip(via)
-            .map(|(app, via)| app == via.id && user.is_bot());
+            .zip(author.app_id)
+            .map(|(app, via)| app == via && author.bot);
         match (by_login, by_app) {
             // With nothing to go by, staying silent after another bot is better than posting twice.
-            (None, None) => user.is_bot(),
+            (None, None) => author.bot,
             _ => by_login == Some(true) || by_app == Some(true),
         }
     }

@@ -1,55 +1,47 @@
 //! Keeps the stored history in step with events. All of this blocks.
 
 use anyhow::Result;
-use serde::Serialize;
-use serde::de::DeserializeOwned;
 
 use super::event::Event;
-use triage_github::model::{Id, Issue, Repository};
+use triage_github::model::{Id, Repository};
 use triage_history::{self as history, Change, History, Thread};
 
 /// Records a repository's name and visibility, as GitHub has just given them.
 pub fn register(history: &History, repo: &Repository) -> Result<history::Repository> {
-    history.store.register(
-        &repo.full_name,
-        Some(repo.id.cast_unsigned()),
-        Some(!repo.private),
-    )
+    history
+        .store
+        .register(&repo.full_name, Some(repo.id), Some(!repo.private))
 }
 
 /// An event may be late, so its word is not taken that a known repository is public.
 fn find(history: &History, repo: &Repository) -> Result<history::Repository> {
-    match history.store.repository_by_id(repo.id.cast_unsigned())? {
+    match history.store.repository_by_id(repo.id)? {
         Some(known) if !repo.private && known.name == repo.full_name => Ok(known),
-        Some(_) if !repo.private => {
-            history
-                .store
-                .register(&repo.full_name, Some(repo.id.cast_unsigned()), None)
-        }
+        Some(_) if !repo.private => history.store.register(&repo.full_name, Some(repo.id), None),
         _ => register(history, repo),
     }
 }
 
-pub fn learn(history: &History, repo: &Repository, issue: &Issue, event: &Event) -> Result<()> {
-    if issue.pull_request.is_some() {
+pub fn learn(history: &History, repo: &Repository, issue: &Thread, event: &Event) -> Result<()> {
+    if issue.is_pull_request {
         return Ok(());
     }
-    let (stored, number) = (find(history, repo)?, issue.number.cast_unsigned());
+    let (stored, number) = (find(history, repo)?, issue.number);
     let change = match &event.comment {
         Some(comment) if event.action == "deleted" => Some(Change::DeleteComment {
             number,
-            id: comment.id.cast_unsigned(),
+            id: comment.id,
         }),
         Some(comment) => Some(Change::Comment {
             number,
-            comment: convert(comment)?,
+            comment: comment.clone(),
         }),
         None => None,
     };
     let deletes = matches!(change, Some(Change::DeleteComment { .. }));
     history.store.apply(
         &stored,
-        [Change::Issue(convert(issue)?)].into_iter().chain(change),
+        [Change::Issue(issue.clone())].into_iter().chain(change),
     )?;
     if deletes {
         history.update_index(&stored)
@@ -60,19 +52,14 @@ pub fn learn(history: &History, repo: &Repository, issue: &Issue, event: &Event)
 
 /// The thread as all events so far have told of it.
 pub fn recall(history: &History, repo: &Repository, number: Id) -> Result<Option<Thread>> {
-    history
-        .store
-        .thread(&find(history, repo)?, number.cast_unsigned())
+    history.store.thread(&find(history, repo)?, number)
 }
 
 pub fn forget_issue(history: &History, repo: &Repository, number: Id) -> Result<()> {
     let stored = find(history, repo)?;
-    history.store.apply(
-        &stored,
-        [Change::DeleteIssue {
-            number: number.cast_unsigned(),
-        }],
-    )?;
+    history
+        .store
+        .apply(&stored, [Change::DeleteIssue { number }])?;
     history.update_index(&stored)
 }
 
@@ -83,13 +70,8 @@ pub fn forget_repository(history: &History, id: Id, name: &str) -> Result<()> {
         .filter(|stored| stored.github_id.is_none());
     let mut stored = history
         .store
-        .repository_by_id(id.cast_unsigned())?
+        .repository_by_id(id)?
         .into_iter()
         .chain(imported);
     stored.try_for_each(|stored| history.remove(&stored))
-}
-
-/// Both kinds of type are in the field names of GitHub's API.
-fn convert<T: DeserializeOwned>(object: &impl Serialize) -> Result<T> {
-    Ok(serde_json::from_value(serde_json::to_value(object)?)?)
 }

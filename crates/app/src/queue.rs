@@ -129,7 +129,7 @@ impl Queue {
                 event: row.get(3)?,
             })
         };
-        Ok(take.query_one([installation, now_ms()], job).optional()?)
+        Ok(take.query_one((installation, now_ms()), job).optional()?)
     }
 
     pub fn settle(&self, job: i64, fate: &Fate) -> Result<()> {

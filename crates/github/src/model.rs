@@ -1,112 +1,49 @@
 //! The fields that we use of GitHub's objects, in REST answers and webhooks alike.
 //!
 //! octocrab's own types reject real data, such as a deleted user, so nearly everything here may be absent.
+//! Issues and comments are [`triage_history::Thread`] and [`triage_history::Comment`].
 
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Deserializer, Serialize};
 
-/// An id or an issue number, signed as SQLite stores it.
-pub type Id = i64;
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct User {
-    /// Empty for a deleted account.
-    pub login: String,
-    #[serde(rename = "type")]
-    pub kind: String,
-}
-
-impl User {
-    pub fn is_bot(&self) -> bool {
-        self.kind == "Bot" || self.login.ends_with("[bot]")
-    }
-
-    pub fn is(&self, other: &User) -> bool {
-        !self.login.is_empty() && self.login.eq_ignore_ascii_case(&other.login)
-    }
-}
+/// An id or an issue number.
+pub type Id = u64;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(from = "RepositoryJson")]
 pub struct Repository {
     pub id: Id,
     pub full_name: String,
-    #[serde(default)]
+    /// True unless GitHub says that it is public, because a public repository's threads are quoted in others.
     pub private: bool,
-    #[serde(default)]
     pub archived: bool,
     pub default_branch: Option<String>,
+    /// False if its Issues feature is switched off.
+    pub has_issues: bool,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Issue {
-    pub number: Id,
-    #[serde(default, deserialize_with = "or_default")]
-    pub title: String,
-    #[serde(default, deserialize_with = "or_default")]
-    pub body: String,
-    #[serde(default, deserialize_with = "or_default")]
-    pub user: User,
-    #[serde(default, deserialize_with = "or_default")]
-    pub author_association: String,
-    #[serde(default, deserialize_with = "or_default")]
-    pub state: String,
-    pub state_reason: Option<String>,
-    #[serde(default)]
-    pub locked: bool,
-    #[serde(default, deserialize_with = "label_names")]
-    pub labels: Vec<String>,
-    #[serde(default, deserialize_with = "or_default")]
-    pub html_url: String,
-    /// How many it has.
-    #[serde(default, deserialize_with = "count")]
-    pub comments: u64,
-    /// Present if this is a pull request, which GitHub lists among the issues.
-    pub pull_request: Option<PullRequest>,
-    #[serde(default)]
-    pub created_at: DateTime<Utc>,
-    #[serde(default)]
-    pub updated_at: DateTime<Utc>,
-    pub closed_at: Option<DateTime<Utc>>,
+#[derive(Deserialize)]
+struct RepositoryJson {
+    id: Id,
+    full_name: String,
+    private: Option<bool>,
+    visibility: Option<String>,
+    archived: Option<bool>,
+    default_branch: Option<String>,
+    has_issues: Option<bool>,
 }
 
-impl Issue {
-    pub fn is_closed(&self) -> bool {
-        self.state == "closed"
-    }
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct PullRequest {}
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Comment {
-    pub id: Id,
-    #[serde(default, deserialize_with = "or_default")]
-    pub body: String,
-    #[serde(default, deserialize_with = "or_default")]
-    pub user: User,
-    #[serde(default, deserialize_with = "or_default")]
-    pub author_association: String,
-    #[serde(default, deserialize_with = "or_default")]
-    pub html_url: String,
-    /// Ends in the issue's number, which a comment has no field for.
-    #[serde(default)]
-    pub issue_url: String,
-    pub performed_via_github_app: Option<AppProfile>,
-    #[serde(default)]
-    pub created_at: DateTime<Utc>,
-    #[serde(default)]
-    pub updated_at: DateTime<Utc>,
-}
-
-impl Comment {
-    /// A hint only: a member or a collaborator may have no right to write, and a private member shows as none.
-    pub fn is_by_associate(&self) -> bool {
-        matches!(
-            &*self.author_association,
-            "OWNER" | "MEMBER" | "COLLABORATOR"
-        )
+impl From<RepositoryJson> for Repository {
+    fn from(json: RepositoryJson) -> Self {
+        let by_visibility = json.visibility.map(|visibility| visibility != "public");
+        Self {
+            id: json.id,
+            full_name: json.full_name,
+            private: json.private.max(by_visibility).unwrap_or(true),
+            archived: json.archived.unwrap_or(false),
+            default_branch: json.default_branch,
+            has_issues: json.has_issues.unwrap_or(true),
+        }
     }
 }
 
@@ -139,26 +76,6 @@ pub struct Entry {
     pub size: u64,
 }
 
-fn or_default<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(
-    input: D,
-) -> Result<T, D::Error> {
-    Ok(Option::deserialize(input)?.unwrap_or_default())
-}
-
-fn count<'de, D: Deserializer<'de>>(input: D) -> Result<u64, D::Error> {
-    Ok(serde_json::Value::deserialize(input)?.as_u64().unwrap_or(0))
-}
-
-/// A label is a name or an object.
-fn label_names<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<String>, D::Error> {
-    let labels: Vec<serde_json::Value> = or_default(input)?;
-    Ok(labels
-        .iter()
-        .filter_map(|label| label.as_str().or(label["name"].as_str()))
-        .map(String::from)
-        .collect())
-}
-
 fn time_or_seconds<'de, D: Deserializer<'de>>(input: D) -> Result<Option<DateTime<Utc>>, D::Error> {
     let time = serde_json::Value::deserialize(input)?;
     Ok(match time.as_i64() {
@@ -169,18 +86,25 @@ fn time_or_seconds<'de, D: Deserializer<'de>>(input: D) -> Result<Option<DateTim
 
 #[cfg(test)]
 mod tests {
+    use serde_json::json;
+
     use super::*;
 
     #[test]
-    fn an_issue_may_lack_its_author_and_body_and_survives_storage() {
-        let json =
-            r#"{"number": 3, "user": null, "body": null, "labels": ["a", {"name": "b"}, null]}"#;
-        let issue: Issue = serde_json::from_str(json).unwrap();
-        assert_eq!(issue.labels, ["a", "b"]);
-        assert!(!issue.user.is(&User::default()));
-        assert_eq!(
-            serde_json::from_str::<Issue>(&serde_json::to_string(&issue).unwrap()).unwrap(),
-            issue
-        );
+    fn a_repository_is_private_unless_something_says_that_it_is_public() {
+        for (mut json, private) in [
+            (json!({}), true),
+            (json!({"private": null}), true),
+            (json!({"private": false}), false),
+            (json!({"visibility": "public"}), false),
+            (json!({"visibility": "internal"}), true),
+            (json!({"private": false, "visibility": "internal"}), true),
+            (json!({"private": true, "visibility": "public"}), true),
+        ] {
+            (json["id"], json["full_name"]) = (1.into(), "a/b".into());
+            let repo = Repository::deserialize(&json).unwrap();
+            assert_eq!(repo.private, private, "{json}");
+            assert_eq!(Repository::deserialize(json!(repo)).unwrap(), repo);
+        }
     }
 }

@@ -8,9 +8,10 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::client::Page;
-use super::model::{Comment, Entry, Id, Issue, Repository};
+use super::model::{Entry, Id, Repository};
 use super::reply::Reply;
 use super::{Client, Error};
+use triage_history::{Comment, Thread};
 
 const SEGMENT: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
 const PATH: &AsciiSet = &SEGMENT.remove(b'/');
@@ -43,7 +44,7 @@ impl Client {
         Ok(all)
     }
 
-    pub async fn issue(&self, repo: &Repository, number: Id) -> Result<Issue, Error> {
+    pub async fn issue(&self, repo: &Repository, number: Id) -> Result<Thread, Error> {
         let path = at(repo, &format!("issues/{number}"));
         let reply = self.request(Method::GET, &path, None).await?;
         // A rename redirects to the same repository by its id; a transfer leads anywhere else.
@@ -66,7 +67,7 @@ impl Client {
         &self,
         repo: &Repository,
         since: DateTime<Utc>,
-    ) -> Result<Page<Issue>, Error> {
+    ) -> Result<Page<Thread>, Error> {
         let since = since.to_rfc3339_opts(SecondsFormat::Secs, true);
         self.page(&at(
             repo,
@@ -80,7 +81,7 @@ impl Client {
         &self,
         repo: &Repository,
         creator: Option<&str>,
-    ) -> Result<Vec<Issue>, Error> {
+    ) -> Result<Vec<Thread>, Error> {
         let creator =
             creator.map(|login| format!("&creator={}", utf8_percent_encode(login, SEGMENT)));
         self.get(&at(
@@ -141,7 +142,7 @@ impl Client {
         }
         // It is posted, so an answer that we cannot read must not lead to a second try.
         let comment: Value = reply.json().unwrap_or_default();
-        Ok(comment["id"].as_i64().unwrap_or(0))
+        Ok(comment["id"].as_u64().unwrap_or(0))
     }
 
     pub async fn edit_comment(&self, repo: &Repository, id: Id, body: &str) -> Result<(), Error> {

@@ -3,9 +3,8 @@
 use std::io::BufRead;
 
 use anyhow::{Context, Result, anyhow};
-use serde::Deserialize;
-use serde::de::IgnoredAny;
 
+use super::thread::IssueJson;
 use super::{Change, Repository, Store, Thread};
 
 #[derive(Debug, Default)]
@@ -14,11 +13,6 @@ pub struct Imported {
     pub comments: u64,
     /// GitHub lists them among the issues. They are not stored.
     pub pull_requests: u64,
-}
-
-#[derive(Deserialize)]
-struct Kind {
-    pull_request: Option<IgnoredAny>,
 }
 
 /// Stores every line or, if one is bad, none.
@@ -39,13 +33,10 @@ fn parse(line: &[u8], imported: &mut Imported) -> Result<Option<Thread>> {
     if line.is_empty() {
         return Ok(None);
     }
-    let thread: Thread = serde_json::from_slice(line).map_err(without_line)?;
-    if memchr::memmem::find(line, b"\"pull_request\"").is_some()
-        && serde_json::from_slice::<Kind>(line)
-            .map_err(without_line)?
-            .pull_request
-            .is_some()
-    {
+    let thread = serde_json::from_slice(line)
+        .and_then(IssueJson::into_complete_thread)
+        .map_err(without_line)?;
+    if thread.is_pull_request {
         imported.pull_requests += 1;
         return Ok(None);
     }

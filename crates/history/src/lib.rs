@@ -30,7 +30,7 @@ pub use lookup::Lookup;
 use resolve::Resolver;
 pub use search::search;
 pub use store::{Change, Repository, Store};
-pub use thread::{Comment, Release, Thread, Time};
+pub use thread::{Author, Comment, Release, Thread, Time};
 use triage_engine::diagnosis::Related;
 use triage_engine::project::ResolutionFile;
 

@@ -133,7 +133,7 @@ impl Report {
             let (up, down) = self.reactions.entry(signature.clone()).or_default();
             (*up, *down) = (*up + remark.up, *down + remark.down);
         }
-        let number = remark.number.cast_unsigned();
+        let number = remark.number;
         let issue = self.issues.entry(number).or_insert_with(|| {
             Issue::new(
                 number,

@@ -85,7 +85,7 @@ impl Step<'_> {
             bail!("the event in GITHUB_EVENT_PATH names no repository or no issue");
         };
         let (bot, client, started) = (&self.bot, &self.client, Utc::now());
-        if issue.pull_request.is_none() && !event.removes_issue() {
+        if !issue.is_pull_request && !event.removes_issue() {
             if let Err(error) = self.sync(repo, SYNC_BEFORE_ISSUE).await {
                 tracing::warn!(
                     error = format!("{error:#}"),

@@ -10,8 +10,9 @@ use super::plan::{Action, Plan};
 use super::read::Situation;
 use super::{Kind, Remark, Unsettled, Visit};
 use crate::metrics::{self, Counter};
-use triage_github::model::{Id, Issue};
+use triage_github::model::Id;
 use triage_github::{Error, Optional};
+use triage_history::Thread;
 
 /// How long after a request has ended its comment may still be missing from a listing.
 const SETTLING: Duration = Duration::from_secs(2);
@@ -77,7 +78,7 @@ impl Visit<'_> {
     }
 
     /// Notes the attempt on disk first, so that nobody posts again before its outcome can be seen.
-    async fn post(&mut self, issue: &Issue, remark: &Remark) -> Result<Id> {
+    async fn post(&mut self, issue: &Thread, remark: &Remark) -> Result<Id> {
         self.client.pace_write().await?;
         let timeout = self.client.host().timeout;
         let settling = SETTLING.min(timeout);
@@ -101,7 +102,7 @@ impl Visit<'_> {
         Err(error.into())
     }
 
-    fn record(&mut self, issue: &Issue, comment: Option<Id>, remark: &Remark) -> Result<()> {
+    fn record(&mut self, issue: &Thread, comment: Option<Id>, remark: &Remark) -> Result<()> {
         let marker = remark.marker.clone();
         match comment {
             Some(id) => {

@@ -43,8 +43,8 @@ impl Visit<'_> {
         let _turn = turns.acquire().await?;
         block_in_place(|| {
             let report = Report::issue(&issue.title, &issue.body).asked_by(Asker {
-                number: Some(self.number.cast_unsigned()),
-                login: &issue.user.login,
+                number: Some(self.number),
+                login: &issue.author.login,
                 time: None,
             });
             let report = replies
@@ -73,17 +73,17 @@ impl Visit<'_> {
 
     async fn is_answered(&self, situation: &Situation) -> Result<bool> {
         let mut people: Vec<_> = situation.answers.iter().collect();
-        people.sort_by_key(|comment| (!comment.is_by_associate(), &comment.user.login));
-        people.dedup_by_key(|comment| &comment.user.login);
+        people.sort_by_key(|comment| (!comment.author.is_maintainer(), &comment.author.login));
+        people.dedup_by_key(|comment| &comment.author.login);
         // Such a crowd needs no first word from us either.
         if people.len() > MAX_PEOPLE_CHECKED {
             return Ok(true);
         }
         for comment in people {
             if self
-                .is_maintainer(&comment.user)
+                .is_maintainer(&comment.author)
                 .await?
-                .unwrap_or(comment.is_by_associate())
+                .unwrap_or(comment.author.is_maintainer())
             {
                 return Ok(true);
             }

@@ -6,7 +6,8 @@ use serde::{Deserialize, Serialize};
 use super::orders::Stamp;
 use super::remark::Marker;
 use crate::fingerprint;
-use triage_github::model::{Id, Issue};
+use triage_github::model::Id;
+use triage_history::Thread;
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -48,7 +49,7 @@ pub struct Said {
 
 impl Memory {
     /// Times have whole seconds, so an issue from the very second of installing counts as older.
-    pub fn is_backlog(&self, issue: &Issue, watched_since: DateTime<Utc>) -> bool {
+    pub fn is_backlog(&self, issue: &Thread, watched_since: DateTime<Utc>) -> bool {
         let unwelcome = self
             .welcome
             .map_or(issue.created_at <= watched_since, |welcome| {
@@ -59,18 +60,15 @@ impl Memory {
 }
 
 /// Changes whenever the issue does, even twice in one second.
-pub fn version(issue: &Issue) -> String {
-    let Issue {
-        updated_at,
-        title,
-        body,
-        state,
-        locked,
-        labels,
-        comments,
-        ..
-    } = issue;
-    fingerprint(
-        &serde_json::json!([updated_at, title, body, state, locked, labels, comments]).to_string(),
-    )
+pub fn version(issue: &Thread) -> String {
+    let fields = serde_json::json!([
+        issue.updated_at.unwrap_or_default(),
+        issue.title,
+        issue.body,
+        if issue.closed { "closed" } else { "open" },
+        issue.locked,
+        issue.labels,
+        issue.comment_count.unwrap_or(0)
+    ]);
+    fingerprint(&fields.to_string())
 }

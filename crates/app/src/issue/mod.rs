@@ -27,8 +27,9 @@ pub use reason::Reason;
 pub use recollect::recollect;
 pub use remark::{Kind, Remark};
 use triage_engine::project::config::Mode;
-use triage_github::model::{Id, Issue, Repository};
+use triage_github::model::{Id, Repository};
 use triage_github::{Client, Error};
+use triage_history::Thread;
 
 /// Whether an earlier write took effect cannot be known yet. Look again after this long.
 #[derive(Debug, thiserror::Error)]
@@ -49,7 +50,7 @@ pub async fn attend(
     client: &Client,
     event: &Event,
     repo: &Repository,
-    told: &Issue,
+    told: &Thread,
     watched_since: DateTime<Utc>,
 ) -> Result<()> {
     let number = told.number;
@@ -90,11 +91,11 @@ pub async fn attend(
 
 impl Visit<'_> {
     /// Notes what only the event can tell, and says why there is no need to ask GitHub, if there is none.
-    fn screen(&mut self, event: &Event, told: &Issue) -> Result<Option<Reason>> {
-        if told.pull_request.is_some() {
+    fn screen(&mut self, event: &Event, told: &Thread) -> Result<Option<Reason>> {
+        if told.is_pull_request {
             return Ok(Some(Reason::PullRequest));
         }
-        if told.user.is_bot() {
+        if told.author.bot {
             return Ok(Some(Reason::Bot));
         }
         if self.bot.store.is_gone(Gone::Issue {
@@ -117,7 +118,7 @@ impl Visit<'_> {
                 false
             }
             (Some(comment), _) => {
-                comment.user.is(&told.user) || orders::Command::read(&comment.body).is_some()
+                comment.author.is(&told.author) || orders::Command::read(&comment.body).is_some()
             }
             (None, "opened") => {
                 self.memory.welcome = Some(if event.is_transfer() {
@@ -137,7 +138,7 @@ impl Visit<'_> {
     async fn run(
         &mut self,
         event: &Event,
-        told: &Issue,
+        told: &Thread,
         watched_since: DateTime<Utc>,
     ) -> Result<Option<Reason>> {
         if event.action == "opened" {
@@ -193,7 +194,7 @@ impl Visit<'_> {
             .remember(self.repo.id, self.number, None, &self.memory)
     }
 
-    fn save(&self, issue: &Issue) -> Result<()> {
+    fn save(&self, issue: &Thread) -> Result<()> {
         self.bot
             .store
             .remember(self.repo.id, self.number, Some(issue), &self.memory)

@@ -2,7 +2,8 @@
 
 use chrono::{DateTime, Utc};
 
-use triage_github::model::{Comment, Id};
+use triage_github::model::Id;
+use triage_history::Comment;
 
 /// Orders commands in time: when the comment was last written, and its id.
 pub type Stamp = (DateTime<Utc>, Id);
@@ -62,7 +63,7 @@ impl Order {
     pub fn new(comment: &Comment, command: Command, by_maintainer: bool) -> Self {
         Self {
             command,
-            stamp: (comment.updated_at, comment.id),
+            stamp: (comment.changed_at(), comment.id),
             by_maintainer,
         }
     }

@@ -83,13 +83,13 @@ pub fn admit(situation: &Situation, memory: &Memory, config: &Config) -> Result<
     }
     refuse(memory.deleted, Reason::Deleted)?;
     refuse(
-        config.skip.covers(&issue.user.login, &issue.labels),
+        config.skip.covers(&issue.author.login, &issue.labels),
         Reason::Verdict(Silence::Skipped),
     )?;
     if orders.pending.is_some() {
         return Ok(());
     }
-    refuse(issue.is_closed(), Reason::Closed)?;
+    refuse(issue.closed, Reason::Closed)?;
     refuse(situation.backlog, Reason::Backlog)
 }
 

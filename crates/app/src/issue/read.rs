@@ -12,8 +12,8 @@ use super::{Unsettled, Visit};
 use crate::{fingerprint, knowledge};
 use triage_engine::render::markdown;
 use triage_github::Optional;
-use triage_github::model::{Comment, Id, Issue, User};
-use triage_history as history;
+use triage_github::model::Id;
+use triage_history::{Author, Comment, Thread};
 
 /// A listing may lack a comment this new.
 const LISTING_LAG: TimeDelta = TimeDelta::minutes(1);
@@ -21,7 +21,7 @@ const LISTING_LAG: TimeDelta = TimeDelta::minutes(1);
 pub const MAX_PEOPLE_CHECKED: usize = 20;
 
 pub struct Situation {
-    pub issue: Issue,
+    pub issue: Thread,
     pub archived: bool,
     pub backlog: bool,
     /// What the reporter has added in comments.
@@ -52,7 +52,7 @@ impl Situation {
 impl Visit<'_> {
     pub(super) async fn read(
         &mut self,
-        told: &Issue,
+        told: &Thread,
         watched_since: DateTime<Utc>,
     ) -> Result<Situation> {
         let (issue, comments, listed) = self.thread(told).await?;
@@ -68,9 +68,9 @@ impl Visit<'_> {
         let people = || {
             comments
                 .iter()
-                .filter(|comment| !comment.user.is_bot() && self.marker_of(comment).is_none())
+                .filter(|comment| !comment.author.bot && self.marker_of(comment).is_none())
         };
-        let is_reporters = |comment: &Comment| comment.user.is(&issue.user);
+        let is_reporters = |comment: &Comment| comment.author.is(&issue.author);
         let echoes: HashSet<_> = comments
             .iter()
             .filter(|comment| !is_reporters(comment))
@@ -88,7 +88,7 @@ impl Visit<'_> {
             backlog: self.memory.is_backlog(&issue, watched_since),
             replies: replies.filter(|reply| !reply.trim().is_empty()).collect(),
             answers: answers.cloned().collect(),
-            orders: self.orders(&issue.user, people().collect()).await?,
+            orders: self.orders(&issue.author, people().collect()).await?,
             ours,
             doubles,
             issue,
@@ -101,10 +101,7 @@ impl Visit<'_> {
             .said
             .as_ref()
             .filter(|said| said.id == comment.id);
-        let is_ours = self
-            .bot
-            .identity
-            .is_author(&comment.user, comment.performed_via_github_app.as_ref());
+        let is_ours = self.bot.identity.is_author(&comment.author);
         // A maintainer who edits our comment may lose the marker.
         Marker::read(&comment.body)
             .filter(|_| is_ours)
@@ -112,7 +109,7 @@ impl Visit<'_> {
     }
 
     /// None if GitHub will not say.
-    pub(super) async fn is_maintainer(&self, user: &User) -> Result<Option<bool>> {
+    pub(super) async fn is_maintainer(&self, user: &Author) -> Result<Option<bool>> {
         if user.login.is_empty() {
             return Ok(Some(false));
         }
@@ -128,7 +125,7 @@ impl Visit<'_> {
     }
 
     /// The issue, its comments, and whether GitHub listed those. Events fill in where GitHub lags behind them.
-    async fn thread(&self, told: &Issue) -> Result<(Issue, Vec<Comment>, bool)> {
+    async fn thread(&self, told: &Thread) -> Result<(Thread, Vec<Comment>, bool)> {
         let fetched = self.client.issue(self.repo, self.number).await.optional()?;
         let listing = self
             .client
@@ -143,13 +140,12 @@ impl Visit<'_> {
             && let Some(thread) = tokio::task::block_in_place(recall)?
         {
             (issue.title, issue.body, issue.labels) = (thread.title, thread.body, thread.labels);
-            issue.state = if thread.closed { "closed" } else { "open" }.into();
+            issue.closed = thread.closed;
             let known: HashSet<_> = comments.iter().map(|comment| comment.id).collect();
             let heard_of = thread
                 .comments
                 .into_iter()
-                .filter(|comment| !comment.author.bot)
-                .map(as_listed);
+                .filter(|comment| !comment.author.bot);
             comments.extend(heard_of.filter(|comment| !known.contains(&comment.id)));
         }
         Ok((current.unwrap_or(issue), comments, listed))
@@ -187,25 +183,25 @@ impl Visit<'_> {
         }
     }
 
-    async fn orders(&self, reporter: &User, comments: Vec<&Comment>) -> Result<Orders> {
+    async fn orders(&self, reporter: &Author, comments: Vec<&Comment>) -> Result<Orders> {
         let mut commands: Vec<_> = comments
             .into_iter()
             .filter_map(|comment| Some((comment, Command::read(&comment.body)?)))
             .collect();
         // Strangers' commands must not use up the checks.
-        commands.sort_by_key(|(comment, _)| !comment.is_by_associate());
+        commands.sort_by_key(|(comment, _)| !comment.author.is_maintainer());
         let (mut maintainers, mut given) = (HashMap::new(), Vec::new());
         for (comment, command) in commands {
-            let login = &comment.user.login;
+            let login = &comment.author.login;
             if !maintainers.contains_key(login) && maintainers.len() < MAX_PEOPLE_CHECKED {
-                let answer = self.is_maintainer(&comment.user).await?;
+                let answer = self.is_maintainer(&comment.author).await?;
                 maintainers.insert(
                     login,
-                    answer.unwrap_or(comment.author_association == "OWNER"),
+                    answer.unwrap_or(comment.author.association == "OWNER"),
                 );
             }
             let by_maintainer = maintainers.get(login) == Some(&true);
-            if by_maintainer || comment.user.is(reporter) {
+            if by_maintainer || comment.author.is(reporter) {
                 given.push(Order::new(comment, command, by_maintainer));
             }
         }
@@ -231,19 +227,4 @@ fn own_words(body: &str, echoes: &HashSet<&str>) -> String {
         .copied();
     kept.filter(|line| !is_echo(line) && Command::on_line(line).is_none())
         .collect()
-}
-
-fn as_listed(comment: history::Comment) -> Comment {
-    Comment {
-        id: comment.id.cast_signed(),
-        body: comment.body,
-        user: User {
-            login: comment.author.login,
-            ..User::default()
-        },
-        author_association: comment.author.association,
-        created_at: comment.created_at,
-        updated_at: comment.updated_at.unwrap_or(comment.created_at),
-        ..Comment::default()
-    }
 }

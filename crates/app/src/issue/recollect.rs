@@ -6,8 +6,9 @@ use serde_json::{Value, json};
 use super::memory::Welcome;
 use crate::Bot;
 use crate::event::Event;
-use triage_github::model::{Id, Issue, Repository, User};
+use triage_github::model::{Id, Repository};
 use triage_github::{Client, Error};
+use triage_history::{Author, Thread};
 
 const QUERY: &str = include_str!("traces.graphql");
 
@@ -16,13 +17,13 @@ pub async fn recollect(
     client: &Client,
     event: &Event,
     repo: &Repository,
-    issue: &Issue,
+    issue: &Thread,
 ) -> Result<()> {
     let mut memory = bot.store.memory(repo.id, issue.number)?;
     // Each earlier command had a run of its own.
     let just_before = match &event.comment {
-        Some(comment) => (comment.updated_at, comment.id - 1),
-        None => (issue.updated_at, Id::MAX),
+        Some(comment) => (comment.changed_at(), comment.id.saturating_sub(1)),
+        None => (issue.changed_at(), Id::MAX),
     };
     memory.obeyed = Some(just_before);
     let traces = match traces(client, repo, issue.number).await {
@@ -39,7 +40,7 @@ pub async fn recollect(
         .iter()
         .flat_map(|project| project.config().labels.values().flatten())
         .collect();
-    let is_us = |actor: &Value| bot.identity.is_author(&as_user(actor), None);
+    let is_us = |actor: &Value| bot.identity.is_author(&as_author(actor));
     for trace in &traces {
         match trace["__typename"].as_str() {
             Some("CommentDeletedEvent") => memory.deleted |= is_us(&trace["deletedCommentAuthor"]),
@@ -74,12 +75,13 @@ async fn traces(client: &Client, repo: &Repository, number: Id) -> Result<Vec<Va
 }
 
 /// GraphQL gives a bot's login without the ending that it has everywhere else.
-fn as_user(actor: &Value) -> User {
+fn as_author(actor: &Value) -> Author {
     let text = |name: &str| actor[name].as_str().unwrap_or_default();
     let (login, kind) = (text("login").trim_end_matches("[bot]"), text("__typename"));
     let ending = if kind == "Bot" { "[bot]" } else { "" };
-    User {
+    Author {
         login: format!("{login}{ending}"),
-        kind: kind.into(),
+        bot: kind == "Bot",
+        ..Author::default()
     }
 }

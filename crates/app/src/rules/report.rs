@@ -22,7 +22,7 @@ pub async fn tell(
         .optional()?;
     let mut open = open.into_iter().flatten();
     let report =
-        open.find(|issue| issue.body.starts_with(MARKER) && identity.is_author(&issue.user, None));
+        open.find(|issue| issue.body.starts_with(MARKER) && identity.is_author(&issue.author));
     let (title, text) = words(loaded);
     let body = format!("{MARKER}\n{text}");
     match report {

@@ -18,8 +18,9 @@ use crate::metrics::{self, Counter};
 use crate::past::is_sweep_due;
 use crate::queue::Delivery;
 use crate::store::{Gone, Store, Watched};
-use triage_github::model::{Id, Installation, Issue, Repository};
+use triage_github::model::{Id, Installation, Repository};
 use triage_github::{Client, Error, Optional};
+use triage_history::Thread;
 
 const INSTALLATIONS_AT_ONCE: usize = 4;
 /// Allows for a listing that lags and for clocks that differ.
@@ -199,9 +200,9 @@ async fn check(
         for issue in page
             .items
             .into_iter()
-            .filter(|issue| issue.pull_request.is_none())
+            .filter(|issue| !issue.is_pull_request)
         {
-            behind |= Some(issue.updated_at) >= watched.synced_at;
+            behind |= Some(issue.changed_at()) >= watched.synced_at;
             let memory = store.memory(repo.id, issue.number)?;
             let too_old = memory.seen.is_none() && issue.created_at < started - MAX_ABSENCE;
             if !too_old
@@ -248,7 +249,7 @@ async fn poll_reactions(store: &Store, client: &Client, repo: &Repository) -> Re
     Ok(())
 }
 
-fn stand_in(installation: Id, repo: &Repository, issue: Issue) -> Delivery {
+fn stand_in(installation: Id, repo: &Repository, issue: Thread) -> Delivery {
     Delivery {
         guid: format!("missed-{}-{}-{}", repo.id, issue.number, version(&issue)),
         event: Event {

@@ -13,7 +13,8 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::issue::Memory;
-use triage_github::model::{Id, Issue};
+use triage_github::model::Id;
+use triage_history::Thread;
 
 pub use remarks::{Recorded, recorded};
 pub use repositories::Watched;
@@ -120,10 +121,10 @@ impl Store {
         &self,
         repository: Id,
         number: Id,
-        issue: Option<&Issue>,
+        issue: Option<&Thread>,
         memory: &Memory,
     ) -> Result<()> {
-        let (title, url) = issue.map(|issue| (&issue.title, &issue.html_url)).unzip();
+        let (title, url) = issue.map(|issue| (&issue.title, &issue.url)).unzip();
         self.execute(
             "INSERT INTO issues VALUES (?1, ?2, ?3, ?4, ?5)
              ON CONFLICT DO UPDATE SET memory = ?3, title = coalesce(?4, title), url = coalesce(?5, url)",

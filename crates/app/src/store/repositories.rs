@@ -31,6 +31,7 @@ impl Watched {
             private: true,
             archived: false,
             default_branch: None,
+            has_issues: true,
         }
     }
 
@@ -118,14 +119,14 @@ impl Store {
     pub fn watch_afresh(&self, installation: Id, since: DateTime<Utc>) -> Result<()> {
         self.execute(
             "UPDATE repositories SET watched_since = ?2 WHERE installation = ?1",
-            [installation, since.timestamp()],
+            (installation, since.timestamp()),
         )
     }
 
     pub fn set_checked(&self, repository: Id, at: DateTime<Utc>) -> Result<()> {
         self.execute(
             "UPDATE repositories SET checked_at = ?2 WHERE id = ?1",
-            [repository, at.timestamp()],
+            (repository, at.timestamp()),
         )
     }
 

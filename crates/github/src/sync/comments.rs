@@ -4,7 +4,6 @@
 //! in, and those of an issue that was opened during the last sync.
 
 use anyhow::Result;
-use serde::Deserialize;
 use serde_json::json;
 
 use super::listing::{Listed, Listing};
@@ -19,34 +18,22 @@ const BATCHES: &str = "comment-counts";
 /// Issues' numbers, each with how many comments GitHub says that it has.
 type Counts = Vec<(u64, Option<u64>)>;
 
-#[derive(Deserialize)]
-struct Placed {
-    #[serde(default)]
-    issue_url: String,
-    #[serde(flatten)]
-    comment: Comment,
-}
-
-impl Listed for Placed {
+impl Listed for Comment {
     fn updated_at(&self) -> Time {
-        self.comment.updated_at.unwrap_or(self.comment.created_at)
+        self.changed_at()
     }
 }
 
-impl Placed {
-    fn into_change(self) -> Option<Change> {
-        Some(Change::Comment {
-            number: self.issue_url.rsplit('/').next()?.parse().ok()?,
-            comment: self.comment,
-        })
-    }
+fn into_change(comment: Comment) -> Option<Change> {
+    let number = comment.issue_url.rsplit('/').next()?.parse().ok()?;
+    Some(Change::Comment { number, comment })
 }
 
 pub async fn read(run: &mut Run<'_>) -> Result<()> {
     let mut listing = Listing::new(run.path("issues/comments?"), run.cursor(CURSOR).await?);
     let mut count = 0;
     let is_listed = loop {
-        let page = match listing.page::<Placed>(&run.client).await {
+        let page = match listing.page::<Comment>(&run.client).await {
             Ok(Some(page)) => page,
             Ok(None) => break true,
             Err(error @ (Error::RateLimited(_) | Error::NoAnswer { .. })) => {
@@ -59,7 +46,7 @@ pub async fn read(run: &mut Run<'_>) -> Result<()> {
             }
         };
         count += page.len();
-        let changes = page.into_iter().filter_map(Placed::into_change);
+        let changes = page.into_iter().filter_map(into_change);
         run.apply(changes.chain(listing.bookmark(CURSOR)).collect())
             .await?;
         run.has_read("comments", count, listing.reached);
@@ -122,7 +109,7 @@ async fn in_doubt(run: &Run<'_>, counts: Counts, is_listed: bool) -> Result<Vec<
 async fn read_thread(run: &Run<'_>, number: u64, mut stored: Vec<u64>) -> Result<()> {
     let issue = run.path(&format!("issues/{number}"));
     let target = format!("{issue}/comments?per_page=100");
-    let comments = match run.client.all::<Placed>(&target).await {
+    let comments = match run.client.all::<Comment>(&target).await {
         Err(Error::Gone(_)) => return run.apply(vec![Change::DeleteIssue { number }]).await,
         Err(Error::NotFound(_)) => return Ok(()),
         comments => comments?,
@@ -134,12 +121,12 @@ async fn read_thread(run: &Run<'_>, number: u64, mut stored: Vec<u64>) -> Result
     {
         return Ok(());
     }
-    stored.retain(|id| comments.iter().all(|placed| placed.comment.id != *id));
+    stored.retain(|id| comments.iter().all(|comment| comment.id != *id));
     let deleted = stored
         .into_iter()
         .map(|id| Change::DeleteComment { number, id });
     let present = comments
         .into_iter()
-        .map(|Placed { comment, .. }| Change::Comment { number, comment });
+        .map(|comment| Change::Comment { number, comment });
     run.apply(deleted.chain(present).collect()).await
 }

@@ -3,9 +3,6 @@
 use std::collections::HashSet;
 
 use anyhow::Result;
-use serde::Deserialize;
-use serde::de::IgnoredAny;
-use serde_json::Value;
 
 use super::listing::{Listed, Listing};
 use super::{Run, comments};
@@ -14,34 +11,22 @@ use triage_history::{Change, Thread, Time};
 
 pub const CURSOR: &str = "issues";
 
-#[derive(Deserialize)]
-struct Issue {
-    pull_request: Option<IgnoredAny>,
-    /// A count, on servers that give one.
-    #[serde(default)]
-    comments: Value,
-    #[serde(flatten)]
-    thread: Thread,
-}
-
-impl Listed for Issue {
+impl Listed for Thread {
     fn updated_at(&self) -> Time {
-        self.thread.updated_at.unwrap_or(self.thread.created_at)
+        self.changed_at()
     }
 }
 
 pub async fn read(run: &mut Run<'_>) -> Result<()> {
     let mut listing = Listing::new(run.path("issues?state=all&"), run.cursor(CURSOR).await?);
     let mut listed = HashSet::new();
-    while let Some(mut page) = listing.page::<Issue>(&run.client).await? {
-        page.retain(|issue| issue.pull_request.is_none());
-        listed.extend(page.iter().map(|issue| issue.thread.number));
+    while let Some(mut page) = listing.page::<Thread>(&run.client).await? {
+        page.retain(|issue| !issue.is_pull_request);
+        listed.extend(page.iter().map(|issue| issue.number));
         run.outcome.changed += count_changed(run, &page).await?;
-        let counts = page
-            .iter()
-            .map(|issue| (issue.thread.number, issue.comments.as_u64()));
+        let counts = page.iter().map(|issue| (issue.number, issue.comment_count));
         let mut changes = comments::expect(run, counts.collect()).await?;
-        changes.extend(page.into_iter().map(|issue| Change::Issue(issue.thread)));
+        changes.extend(page.into_iter().map(Change::Issue));
         changes.extend(listing.bookmark(CURSOR));
         run.apply(changes).await?;
         run.has_read("issues", listed.len(), listing.reached);
@@ -54,10 +39,10 @@ pub async fn read(run: &mut Run<'_>) -> Result<()> {
     Ok(())
 }
 
-async fn count_changed(run: &Run<'_>, page: &[Issue]) -> Result<u64> {
+async fn count_changed(run: &Run<'_>, page: &[Thread]) -> Result<u64> {
     let versions: Vec<_> = page
         .iter()
-        .map(|issue| (issue.thread.number, issue.thread.updated_at))
+        .map(|issue| (issue.number, issue.updated_at))
         .collect();
     run.with_store(move |store, repository| {
         let mut changed = 0;
@@ -77,8 +62,8 @@ async fn drop_missing(run: &mut Run<'_>, listed: &HashSet<u64>) -> Result<()> {
         if listed.contains(&number) {
             continue;
         }
-        match run.client.issue(run.remote, number.cast_signed()).await {
-            Ok(issue) if issue.pull_request.is_none() => {}
+        match run.client.issue(run.remote, number).await {
+            Ok(issue) if !issue.is_pull_request => {}
             Ok(_) | Err(Error::Gone(_) | Error::NotFound(_)) => {
                 run.apply(vec![Change::DeleteIssue { number }]).await?;
                 run.outcome.removed += 1;

@@ -52,7 +52,7 @@ pub async fn sync(
     remote: &model::Repository,
     options: Options,
 ) -> Result<Outcome> {
-    let (name, id) = (remote.full_name.clone(), remote.id.cast_unsigned());
+    let (name, id) = (remote.full_name.clone(), remote.id);
     let public = !remote.private;
     let register = move |history: &History| history.store.register(&name, Some(id), Some(public));
     let on_wait = options.clone();

@@ -94,12 +94,14 @@ fn comment_from(row: &Row) -> rusqlite::Result<Comment> {
             login: row.get(0)?,
             association: row.get(1)?,
             bot: row.get(2)?,
+            app_id: None,
         },
         created_at: time(row, 3)?.unwrap_or_default(),
         updated_at: time(row, 4)?,
         url: row.get(5)?,
         body: row.get(6)?,
         id: unsigned(row, 7)?,
+        ..Comment::default()
     })
 }
 
@@ -112,6 +114,7 @@ fn thread_from(row: &Row) -> rusqlite::Result<Thread> {
         author,
         created_at,
         updated_at,
+        ..
     } = comment_from(row)?;
     Ok(Thread {
         number,
@@ -127,7 +130,7 @@ fn thread_from(row: &Row) -> rusqlite::Result<Thread> {
         closing_url: row.get(12)?,
         duplicate_of: row.get(13)?,
         labels: serde_json::from_str(&row.get::<_, String>(14)?).unwrap_or_default(),
-        comments: Vec::new(),
+        ..Thread::default()
     })
 }
 

@@ -7,15 +7,22 @@ use serde_json::Value;
 
 use super::Report;
 use crate::setup::manifest::{EVENTS, PERMISSIONS};
-use triage_github::model::User;
 use triage_github::{App, Error};
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Account {
+    login: String,
+    #[serde(rename = "type")]
+    kind: String,
+}
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Profile {
     slug: String,
     html_url: String,
-    owner: Option<User>,
+    owner: Option<Account>,
     #[serde(flatten)]
     grants: Grants,
 }
@@ -23,7 +30,7 @@ struct Profile {
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Installation {
-    account: Option<User>,
+    account: Option<Account>,
     html_url: String,
     suspended_at: Value,
     #[serde(flatten)]
