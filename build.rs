@@ -29,7 +29,7 @@ fn main() {
     });
     let catalogue = format!(
         "Embedded {{ signatures: {}, knowledge: {}, knowledge_literals: {}, report_literals: {} }}",
-        list(signatures.iter().map(signature)),
+        list(signatures.iter().map(|file| signature(file, &signatures))),
         list(knowledge.iter().map(knowledge_file)),
         list(known),
         bytes(&report_literals),
@@ -41,19 +41,24 @@ fn main() {
     );
 }
 
-fn signature((path, table): &File) -> String {
-    let id = table
-        .get("id")
-        .and_then(toml::Value::as_str)
-        .unwrap_or_default();
+fn signature((path, table): &File, all: &[File]) -> String {
+    let id = string(table, "id").unwrap_or_default();
+    let parent = string(table, "patterns_from").and_then(|parent| {
+        all.iter()
+            .find(|(_, other)| string(other, "id") == Some(parent))
+    });
+    let inherited: Vec<_> = parent
+        .into_iter()
+        .flat_map(|(_, parent)| strings(parent, "patterns"))
+        .collect();
     let (mut required, mut further) = (Vec::new(), Vec::new());
-    for pattern in strings(table, "patterns") {
+    for pattern in inherited.iter().copied().chain(strings(table, "patterns")) {
         let best = literals::required_literals(pattern);
         required.push(literal_list(&best));
         further.push(bytes(&literals::further_literals(pattern, &best)));
     }
     format!(
-        "EmbeddedSignature {{ id: {id:?}, {}, literals: {}, further_literals: {} }}",
+        "EmbeddedSignature {{ id: {id:?}, {}, inherited_patterns: &{inherited:?}, literals: {}, further_literals: {} }}",
         embed(path),
         list(required),
         list(further)
@@ -100,6 +105,10 @@ fn toml_files(folder: &str) -> Vec<File> {
     }
     files.sort_by(|(a, _), (b, _)| a.cmp(b));
     files
+}
+
+fn string<'a>(table: &'a toml::Table, key: &str) -> Option<&'a str> {
+    table.get(key)?.as_str()
 }
 
 fn strings<'a>(table: &'a toml::Table, key: &str) -> impl Iterator<Item = &'a str> {

@@ -78,7 +78,7 @@ def write_more_signatures(folder: Path) -> Path:
     """Nine copies of the catalogue, each with other words in its patterns."""
     folder.mkdir()
     for source in (ROOT / "signatures").glob("*/*.toml"):
-        patterns = tomllib.loads(source.read_text())["patterns"]
+        patterns = tomllib.loads(source.read_text()).get("patterns", [])
         for copy in range(1, 10):
             name = f"{source.stem}-copy-{copy}"
             changed = json.dumps([with_other_words(pattern, copy) for pattern in patterns], ensure_ascii=False)

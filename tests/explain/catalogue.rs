@@ -100,6 +100,70 @@ fn one_run_names_every_fault_by_file_and_line() {
     assert!(report.contains("two.toml:2:"), "{report}");
 }
 
+/// `GOOD` under another id, with the patterns of `parent`, for widgets named `id`.
+fn inheriting(id: &str, parent: &str) -> String {
+    let keys = format!("patterns_from = '{parent}'\nneeds = [{{ fact = 'name', is = '{id}' }}]");
+    GOOD.replace("widget-jammed", id)
+        .replace(r"patterns = ['widget (?<name>\w+) is jammed']", &keys)
+        .replace("left", id)
+}
+
+#[test]
+fn a_signature_takes_the_patterns_of_a_sibling_or_a_built_in_one() {
+    let of_header = |id: &str, more_patterns: &str, example: &str| {
+        GOOD.replace("widget-jammed", id)
+            .replace("{name}", "{header}")
+            .replace(
+                r"patterns = ['widget (?<name>\w+) is jammed']",
+                &format!("patterns_from = 'missing-header'\n{more_patterns}"),
+            )
+            .replace("error: widget left is jammed", example)
+    };
+    let built_in_wording = "a.c:1:10: fatal error: 'widget.h' file not found";
+    let needs = "needs = [{ fact = 'header', is = 'widget.h' }]";
+    let own = r"patterns = ['no header named (?<header>\S+)']";
+    for files in [
+        vec![
+            ("right.toml", inheriting("right", "widget-jammed")),
+            ("widget-jammed.toml", GOOD.to_owned()),
+        ],
+        vec![(
+            "a.toml",
+            of_header("widget-header", needs, built_in_wording),
+        )],
+        vec![("a.toml", of_header("missing-header", own, built_in_wording))],
+        vec![(
+            "a.toml",
+            of_header("missing-header", own, "no header named a.h"),
+        )],
+    ] {
+        for verb in ["check", "test"] {
+            let (status, report) = examine(verb, &files);
+            assert_eq!(status, Some(0), "{report}");
+        }
+    }
+}
+
+#[test]
+fn patterns_cannot_come_from_nowhere_or_in_a_circle() {
+    let files = [
+        ("a.toml", inheriting("a", "b")),
+        ("b.toml", inheriting("b", "a")),
+        ("c.toml", inheriting("c", "c")),
+        ("d.toml", inheriting("d", "absent")),
+    ];
+    let (status, report) = examine("check", &files);
+    assert_eq!(status, Some(1));
+    for fault in [
+        "a.toml:4: `b` has `patterns_from` itself",
+        "b.toml:4: `a` has `patterns_from` itself",
+        "c.toml:4: `patterns_from` names no other signature",
+        "d.toml:4: `patterns_from` names no other signature: `absent`",
+    ] {
+        assert!(report.contains(fault), "{report}");
+    }
+}
+
 #[test]
 fn an_example_that_another_signature_takes_is_a_fault() {
     let stolen = GOOD.replace(

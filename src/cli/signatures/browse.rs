@@ -105,6 +105,14 @@ pub fn show(args: &ShowArgs) -> Result<()> {
     let catalogue = args.catalogue.load()?;
     let entry = catalogue.entry(&args.id)?;
     let mut text = format!("# {}\n{}", entry.file.path, entry.file.text);
+    if let Some(signature) = entry.signature()
+        && let Some(parent) = &signature.patterns_from
+    {
+        text += &format!("\n# Its patterns, with those of `{parent}`:\n");
+        for pattern in &signature.patterns {
+            text += &textwrap::indent(&format!("{}\n", pattern.source()), "#   ");
+        }
+    }
     let causes = entry
         .signature()
         .into_iter()

@@ -12,7 +12,9 @@ use crate::pattern::Pattern;
 use crate::template;
 use triage_literals::pattern::{MIN_LITERAL, shortest};
 
+/// `base` is the catalogue that the files are added to.
 pub fn parse_signatures(
+    base: &Catalogue,
     files: Vec<SourceFile>,
     limits: Limits,
     faults: &mut Vec<Fault>,
@@ -27,9 +29,7 @@ pub fn parse_signatures(
         ));
         return Vec::new();
     }
-    let mut entries = Vec::new();
-    let mut paths_by_id = HashMap::new();
-    let mut patterns = 0;
+    let mut parsed = Vec::new();
     for file in files {
         if file.text.len() > limits.file_bytes {
             faults.push(file.fault(
@@ -41,9 +41,31 @@ pub fn parse_signatures(
             ));
             continue;
         }
-        let Some(signature) = file.parse::<Signature>(faults) else {
-            continue;
-        };
+        if let Some(signature) = file.parse::<Signature>(faults) {
+            parsed.push((file, signature));
+        }
+    }
+    let siblings = parsed.iter().map(|(_, signature)| {
+        let sources = signature
+            .patterns_from
+            .is_none()
+            .then(|| sources_of(signature));
+        (signature.id.clone(), sources)
+    });
+    let siblings = siblings.collect();
+    let mut entries = Vec::new();
+    let mut paths_by_id = HashMap::new();
+    let mut patterns = 0;
+    for (file, mut signature) in parsed {
+        if let Some(parent) = signature.patterns_from.clone() {
+            match inherited_patterns(&signature.id, &parent, &siblings, base) {
+                Ok(sources) => signature.inherit(sources.iter().map(String::as_str)),
+                Err(message) => {
+                    faults.push(file.fault("patterns_from", message));
+                    continue;
+                }
+            }
+        }
         patterns += signature.patterns.len();
         patterns += signature
             .conditions()
@@ -75,6 +97,30 @@ pub fn parse_signatures(
         }));
     }
     entries
+}
+
+fn sources_of(signature: &Signature) -> Vec<String> {
+    let sources = signature.patterns.iter().map(Pattern::source);
+    sources.map(str::to_owned).collect()
+}
+
+/// The patterns of `parent`: a file added beside `id`, or else a signature of `base`.
+/// `siblings` has None for a file that inherits too, so there can be no cycle.
+fn inherited_patterns(
+    id: &str,
+    parent: &str,
+    siblings: &HashMap<String, Option<Vec<String>>>,
+    base: &Catalogue,
+) -> Result<Vec<String>, String> {
+    match siblings.get(parent).filter(|_| parent != id) {
+        Some(Some(sources)) => Ok(sources.clone()),
+        Some(None) => Err(format!(
+            "`{parent}` has `patterns_from` itself: name the signature that spells the patterns out"
+        )),
+        None => (base.find(parent).and_then(Entry::signature))
+            .map(sources_of)
+            .ok_or_else(|| format!("`patterns_from` names no other signature: `{parent}`")),
+    }
 }
 
 pub fn check_signatures(catalogue: &Catalogue, entries: &[Arc<Entry>], faults: &mut Vec<Fault>) {

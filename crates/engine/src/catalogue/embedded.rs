@@ -12,7 +12,9 @@ pub struct EmbeddedSignature {
     pub id: &'static str,
     pub path: &'static str,
     pub text: &'static str,
-    /// For each pattern, its required literals.
+    /// Those of the signature that its `patterns_from` names.
+    pub inherited_patterns: &'static [&'static str],
+    /// For each pattern, inherited ones first, its required literals.
     pub literals: &'static [&'static [&'static [u8]]],
     pub further_literals: &'static [&'static [u8]],
 }

@@ -65,9 +65,14 @@ impl Limits {
 impl Entry {
     /// None if the file is broken, which `signatures check` reports.
     pub fn signature(&self) -> Option<&Signature> {
-        self.signature
-            .get_or_init(|| toml::from_str(&self.file.text).ok())
-            .as_ref()
+        let parse = || {
+            let mut signature: Signature = toml::from_str(&self.file.text).ok()?;
+            if let Some(embedded) = self.embedded {
+                signature.inherit(embedded.inherited_patterns.iter().copied());
+            }
+            Some(signature)
+        };
+        self.signature.get_or_init(parse).as_ref()
     }
 
     /// Those of one of its patterns. A built-in file is not parsed for this.
@@ -145,7 +150,7 @@ impl Catalogue {
     /// Adds the files that parse, and lists every fault in all of them.
     pub fn with_usable_files(&self, files: Vec<SourceFile>, limits: Limits) -> (Self, Vec<Fault>) {
         let mut faults = Vec::new();
-        let added = check::parse_signatures(files, limits, &mut faults);
+        let added = check::parse_signatures(self, files, limits, &mut faults);
         let replaced: std::collections::HashSet<&str> =
             added.iter().map(|entry| &*entry.id).collect();
         let kept = self

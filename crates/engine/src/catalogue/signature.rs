@@ -31,7 +31,10 @@ pub struct Signature {
     /// The names that stand before the project's version in a report, for the fact `project_version`.
     #[serde(default)]
     pub project: Vec<String>,
+    /// The id of a signature whose patterns this one has too, ahead of its own.
+    pub patterns_from: Option<String>,
     /// Any of these finds the error.
+    #[serde(default)]
     pub patterns: Vec<Pattern>,
     /// Conditions that must all be true, or the match is dropped.
     #[serde(default)]
@@ -54,6 +57,12 @@ pub struct Signature {
 }
 
 impl Signature {
+    /// Adds the patterns of the signature that `patterns_from` names.
+    pub(super) fn inherit<'a>(&mut self, sources: impl IntoIterator<Item = &'a str>) {
+        let inherited = sources.into_iter().map(Pattern::new);
+        self.patterns.splice(..0, inherited);
+    }
+
     /// Its own, and those of its causes.
     pub fn conditions(&self) -> impl Iterator<Item = &Condition> {
         let of_causes = self.causes.iter().flat_map(CauseEntry::conditions);
