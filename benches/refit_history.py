@@ -43,7 +43,7 @@ GATE = ["bias", "lead", "closed_for"]
 FIXED_ORDER = {"open": 2.0}
 # Many unmarked issues are duplicates too, so their candidates are weak evidence against.
 UNMARKED_WEIGHT = 0.15
-CROWD_RANK, LEAST_CROWD = 10, 5.0
+BASELINE_RANK, MIN_BASELINE = 10, 5.0
 RIDGE = 6.0
 # Set so that fewer than one issue in twenty gets a thread; docs/history.md has the figures.
 SHOWN, RUNNER_UP = 0.43, 0.15
@@ -148,15 +148,15 @@ def fit_gate(
     rows, labels, trusts = [], [], []
     for issue in issues:
         score = scores(issue, columns, order)
-        best = np.argsort(-score)[:CROWD_RANK]
-        crowd = (
-            max(score[best[-1]], LEAST_CROWD)
-            if len(best) == CROWD_RANK
-            else LEAST_CROWD
+        best = np.argsort(-score)[:BASELINE_RANK]
+        baseline = (
+            max(score[best[-1]], MIN_BASELINE)
+            if len(best) == BASELINE_RANK
+            else MIN_BASELINE
         )
         closed_for = select(issue, columns, ["closed_for"])[best]
         rows.append(
-            np.column_stack([np.ones(len(best)), score[best] - crowd, closed_for])
+            np.column_stack([np.ones(len(best)), score[best] - baseline, closed_for])
         )
         same = np.isin(issue.candidates[best], list(groups.get(issue.number, ())))
         labels.append(same)
@@ -201,7 +201,7 @@ def main() -> None:
             *(f"{name} = {weight:.3f}" for name, weight in weights.items()),
             sep="\n",
         )
-    print(f"crowd_rank = {CROWD_RANK}\nleast_crowd = {LEAST_CROWD}")
+    print(f"baseline_rank = {BASELINE_RANK}\nmin_baseline = {MIN_BASELINE}")
 
 
 if __name__ == "__main__":

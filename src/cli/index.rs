@@ -176,7 +176,7 @@ fn status(place: &Place, format: Format, out: &mut String) -> Result<()> {
                 public: repository.public,
                 issues,
                 comments,
-                index: state,
+                index: state.into(),
                 index_bytes: bytes,
             });
         }

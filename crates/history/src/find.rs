@@ -3,14 +3,16 @@
 use std::cmp::Reverse;
 
 use anyhow::Result;
+use triage_engine::diagnosis::{Diagnosis, Intent, Related, Status};
 use triage_engine::project::ResolutionFile;
 use triage_engine::{Asker, Project, Query};
 
-use super::index::analyzer::Analyzer;
-use super::rank::{Ranked, WEIGHTS, rank};
-use super::resolve::Resolver;
-use super::{History, Repository, gate, links, release, written};
-use triage_engine::diagnosis::{Diagnosis, Intent, Related, Status};
+use crate::history::History;
+use crate::index::analyzer::Analyzer;
+use crate::rank::{Ranked, WEIGHTS, rank};
+use crate::resolve::Resolver;
+use crate::store::Repository;
+use crate::{gate, links, release, written};
 
 const MAX_SHOWN: usize = 3;
 pub(super) const MAX_LISTED: usize = 10;
@@ -52,10 +54,10 @@ impl<'a> Finder<'a> {
 
     /// What to offer a reader: the shown threads, then a few plausible ones.
     pub fn offer(&mut self, query: &Query) -> Result<Vec<Related>> {
-        let mut related = self.best(query, gate::PLAUSIBLE)?;
+        let mut related = self.best(query, gate::MIN_CHANCE)?;
         related.retain(|related| {
             related.shown
-                || related.score >= gate::PLAUSIBLE && !self.is_linked(query.diagnosis, related)
+                || related.score >= gate::MIN_CHANCE && !self.is_linked(query.diagnosis, related)
         });
         related.truncate(MAX_SHOWN + 2);
         Ok(related)
@@ -66,15 +68,15 @@ impl<'a> Finder<'a> {
         self.best(query, 0.0)
     }
 
-    /// Passes over stored threads below the `least` chance, which spares mining them.
-    fn best(&mut self, query: &Query, least: f32) -> Result<Vec<Related>> {
+    /// Passes over stored threads below `min_chance`, to avoid mining them.
+    fn best(&mut self, query: &Query, min_chance: f32) -> Result<Vec<Related>> {
         let diagnosis = query.diagnosis;
         let [own, starters] = written::matching(query)?;
         let mut found: Vec<Found> = own
             .iter()
             .filter_map(|file| self.written(file, true, query))
             .collect();
-        found.extend(self.stored(query, least)?);
+        found.extend(self.stored(query, min_chance)?);
         found.extend(
             starters
                 .iter()
@@ -137,7 +139,7 @@ impl<'a> Finder<'a> {
         })
     }
 
-    fn stored(&mut self, query: &Query, least: f32) -> Result<Vec<Found>> {
+    fn stored(&mut self, query: &Query, min_chance: f32) -> Result<Vec<Found>> {
         let Some((history, resolver)) = &mut self.source else {
             return Ok(Vec::new());
         };
@@ -157,9 +159,10 @@ impl<'a> Finder<'a> {
                 .search(&history.store, &repository, |snapshot| {
                     rank(snapshot, &mut self.analyzer, query.diagnosis, asker)
                 })?;
-            let holders = ranked.iter().filter(|one| one.same_error).count();
+            let with_same_error = ranked.iter().filter(|one| one.same_error).count();
             let (mut listed, mut answered) = (0, false);
-            let is_wanted = |one: &Ranked| one.chance >= least || one.same_error || one.near_copy;
+            let is_wanted =
+                |one: &Ranked| one.chance >= min_chance || one.same_error || one.near_copy;
             for candidate in ranked.into_iter().filter(is_wanted) {
                 // Past the first ten, only a solved thread with the same error is still wanted.
                 if listed >= MAX_LISTED && (answered || !candidate.same_error) {
@@ -173,7 +176,7 @@ impl<'a> Finder<'a> {
                 let answers = candidate.same_error && related.resolution.solved;
                 if listed < MAX_LISTED || answers {
                     found.push(Found {
-                        related: gate::judge(&candidate, holders, related),
+                        related: gate::apply(&candidate, with_same_error, related),
                         answers,
                         is_stored: true,
                     });

@@ -1,19 +1,20 @@
 //! Whether a stored thread is shown, and whether it earns a comment by itself.
 
-use super::rank::{Ranked, WEIGHTS};
 use triage_engine::diagnosis::Related;
 
-/// Below this chance a thread is not worth a look even from someone who asked.
-pub const PLAUSIBLE: f32 = 0.08;
-/// An error that more threads hold is often a symptom of many problems, or noise in every log.
-const FEW_HOLDERS: usize = 2;
-/// With error lines this alike, the shared one is what the thread is about.
-const CENTRAL: f32 = 0.4;
+use crate::rank::{Ranked, WEIGHTS};
 
-/// The estimated chance, overruled where the error or the very words decide.
+/// A thread below this chance is not listed, even on the command line.
+pub const MIN_CHANCE: f32 = 0.08;
+/// An error that more threads hold is often a symptom of many problems, or noise in every log.
+const MAX_WITH_SAME_ERROR: usize = 2;
+/// With error lines this alike, the shared one is what the thread is about.
+const MIN_ERROR_SIMILARITY: f32 = 0.4;
+
+/// Gates on the estimated chance, which a shared error or a near copy overrides.
 ///
-/// `holders` is how many candidates have the report's error.
-pub fn judge(candidate: &Ranked, holders: usize, related: Related) -> Related {
+/// `with_same_error` is how many candidates have the report's error.
+pub fn apply(candidate: &Ranked, with_same_error: usize, related: Related) -> Related {
     let Ranked {
         chance,
         same_error,
@@ -22,22 +23,22 @@ pub fn judge(candidate: &Ranked, holders: usize, related: Related) -> Related {
     } = *candidate;
     if (features.subject < 0.0 || candidate.vague) && !same_error {
         return Related {
-            score: chance.min(PLAUSIBLE / 2.0),
+            score: chance.min(MIN_CHANCE / 2.0),
             ..related
         };
     }
     let solved = related.resolution.solved;
-    let is_telling =
-        holders <= FEW_HOLDERS && features.errors + features.comment_errors / 2.0 >= CENTRAL;
+    let is_specific = with_same_error <= MAX_WITH_SAME_ERROR
+        && features.errors + features.comment_errors / 2.0 >= MIN_ERROR_SIMILARITY;
     let is_sure = chance >= WEIGHTS.shown
         || candidate.near_copy
-        || same_error && (chance >= WEIGHTS.runner_up || solved && is_telling);
+        || same_error && (chance >= WEIGHTS.runner_up || solved && is_specific);
     // Neither the reporter's own thread nor one that was closed with no answer is worth a comment.
-    let is_news = features.same_author == 0.0 && (solved || features.open > 0.0);
+    let is_useful = features.same_author == 0.0 && (solved || features.open > 0.0);
     Related {
         score: chance,
         shown: is_sure || same_error,
-        strong: is_sure && is_news,
+        strong: is_sure && is_useful,
         ..related
     }
 }

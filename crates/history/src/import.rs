@@ -4,8 +4,8 @@ use std::io::BufRead;
 
 use anyhow::{Context, Result, anyhow};
 
-use super::thread::IssueJson;
-use super::{Change, Repository, Store, Thread};
+use crate::store::{Change, Repository, Store};
+use crate::thread::{IssueJson, Thread};
 
 #[derive(Debug, Default)]
 pub struct Imported {

@@ -4,8 +4,8 @@ use anyhow::Result;
 use triage_engine::diagnosis::Related;
 use triage_engine::{Past, Query};
 
-use crate::History;
 use crate::find::Finder;
+use crate::history::History;
 
 /// Searches one repository's threads, those that its config names, and the written resolutions.
 pub struct Lookup<'a> {

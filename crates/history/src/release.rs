@@ -1,10 +1,11 @@
 //! Which release carries a fix, and whether the reporter runs an older one.
 
-use super::links;
-use super::thread::Release;
 use triage_engine::diagnosis::{Resolution, Status};
 use triage_engine::facts::project_version::{VERSION, reported_version};
 use triage_engine::github_names::locate;
+
+use crate::links;
+use crate::thread::Release;
 
 type Version = Vec<u64>;
 

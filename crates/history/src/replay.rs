@@ -6,11 +6,13 @@ use anyhow::Result;
 use triage_engine::diagnosis::{Related, Silence, Verdict};
 use triage_engine::{Diagnosis, Engine, Past, Project, Query};
 
-use super::find::Finder;
-use super::index::Snapshot;
-use super::index::analyzer::Analyzer;
-use super::rank::{Features, rank};
-use super::{History, Repository, Thread};
+use crate::find::Finder;
+use crate::history::History;
+use crate::index::Snapshot;
+use crate::index::analyzer::Analyzer;
+use crate::rank::{Features, rank};
+use crate::store::Repository;
+use crate::thread::Thread;
 
 /// Lists the best ten however weak, and keeps the threads that it has mined for the next issue.
 struct Listing<'a>(Finder<'a>);

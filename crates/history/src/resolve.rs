@@ -2,19 +2,21 @@
 
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
-use triage_engine::github_names::locate;
 
 use anyhow::Result;
-
-use super::mining::{Mined, mine};
-use super::thread::{Release, Time};
-use super::{Repository, ResolutionFile, Store, release};
 use triage_engine::diagnosis::{Related, Resolution, Status};
+use triage_engine::github_names::locate;
+use triage_engine::project::ResolutionFile;
+
+use crate::mining::{Mined, mine};
+use crate::release;
+use crate::store::{Repository, Store};
+use crate::thread::{Release, Time};
 
 const MAX_CHAIN: usize = 16;
 
-/// How far a thread had come: its comments, those with edits still to come, and whether it was closed.
-type Stage = (usize, usize, bool);
+/// Keys the cache of mined threads: how many comments, how many of them edited later, and whether closed.
+type CacheKey = (usize, usize, bool);
 
 /// Lives for one query, or for one replay, in which the same threads come up again and again.
 pub struct Resolver<'a> {
@@ -23,7 +25,7 @@ pub struct Resolver<'a> {
     pub visible: Vec<Repository>,
     curated: &'a [ResolutionFile],
     /// By repository and number.
-    mined: HashMap<(i64, u64), (Stage, Mined)>,
+    mined: HashMap<(i64, u64), (CacheKey, Mined)>,
     releases: HashMap<i64, Vec<Release>>,
 }
 
@@ -45,7 +47,7 @@ impl<'a> Resolver<'a> {
         number: u64,
         time: Option<Time>,
     ) -> Result<Option<Related>> {
-        let Some(mut related) = self.alone(repository, number, time)? else {
+        let Some(mut related) = self.single(repository, number, time)? else {
             return Ok(None);
         };
         let mut seen = vec![(repository.id, number)];
@@ -61,7 +63,7 @@ impl<'a> Resolver<'a> {
                 break;
             }
             seen.push((home.id, number));
-            let Some(original) = self.alone(&home, number, time)? else {
+            let Some(original) = self.single(&home, number, time)? else {
                 break;
             };
             last = original;
@@ -88,7 +90,7 @@ impl<'a> Resolver<'a> {
             .map(|named| (named, number)))
     }
 
-    fn alone(
+    fn single(
         &mut self,
         repository: &Repository,
         number: u64,

@@ -1,17 +1,19 @@
-//! Search for someone who asks: the closest threads, with no gate.
+//! `triage search`: the closest threads, however weak the match.
 
 use anyhow::Result;
+use triage_engine::diagnosis::{Diagnosis, Related};
 use triage_engine::project::ResolutionFile;
 use triage_engine::{Asker, Starter};
 
-use super::index::analyzer::Analyzer;
-use super::rank::{Ranked, rank};
-use super::resolve::Resolver;
-use super::{History, Repository, written};
-use triage_engine::diagnosis::{Diagnosis, Related};
+use crate::history::History;
+use crate::index::analyzer::Analyzer;
+use crate::rank::{Ranked, rank};
+use crate::resolve::Resolver;
+use crate::store::Repository;
+use crate::written;
 
 /// A written resolution that has less in common with the query than this is about something else.
-const LEAST_WRITTEN: f32 = 0.12;
+const MIN_WRITTEN_SCORE: f32 = 0.12;
 
 /// The closest threads of a repository, if one is given, and the closest written resolutions.
 pub fn search(
@@ -50,7 +52,7 @@ pub fn search(
     }
     for one in written::search(&files, query)?
         .iter()
-        .filter(|one| closeness(one) >= LEAST_WRITTEN)
+        .filter(|one| closeness(one) >= MIN_WRITTEN_SCORE)
     {
         let file = &files[one.number as usize];
         if !found

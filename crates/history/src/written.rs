@@ -3,15 +3,16 @@
 use std::cell::LazyCell;
 
 use anyhow::Result;
-
-use super::index::analyzer::Analyzer;
-use super::rank::{Ranked, rank};
-use super::{Thread, index};
 use triage_engine::diagnosis::{Diagnosis, Intent};
 use triage_engine::project::ResolutionFile;
 use triage_engine::symbol;
 use triage_engine::{Asker, Query, Starter};
 use triage_literals::phrase::fold;
+
+use crate::index;
+use crate::index::analyzer::Analyzer;
+use crate::rank::{Ranked, rank};
+use crate::thread::Thread;
 
 pub fn parse(starter: &Starter) -> Result<ResolutionFile> {
     ResolutionFile::parse(starter.path, starter.text)

@@ -19,9 +19,9 @@ const STOP_WORDS: &str = "a about after all also am an and any are as at be been
     should so some such t than thank thanks that the their them then there these they this to us ve was we were \
     what when which while will with would you your";
 
-const ALARMS: &str = "abort aborted assert assertion cannot denied failed fatal illegal invalid missing panic \
+const ERROR_WORDS: &str = "abort aborted assert assertion cannot denied failed fatal illegal invalid missing panic \
     panicked refused segfault segmentation unable undefined unresolved";
-const CJK_ALARMS: &[&str] = &[
+const CJK_ERROR_WORDS: &[&str] = &[
     "错误",
     "失败",
     "报错",
@@ -40,7 +40,7 @@ pub struct Line {
     /// Parts of identifiers, mangled names and numbers.
     pub extras: Vec<Term>,
     /// Whether it reads like an error message.
-    pub alarming: bool,
+    pub is_error: bool,
     /// Where in `sequence` a label such as `error:` first stands.
     label: Option<usize>,
 }
@@ -68,7 +68,7 @@ impl Analyzer {
         line.sequence.clear();
         line.extras.clear();
         line.label = None;
-        line.alarming = text.contains("not found") || text.contains("No such file");
+        line.is_error = text.contains("not found") || text.contains("No such file");
         self.extend(text, line);
     }
 
@@ -90,7 +90,7 @@ impl Analyzer {
                     // People write "an error" in prose all the time; tools write "error:".
                     let labelled = after.starts_with([':', '[']) || word == "ERROR";
                     if labelled && names_an_error(word) {
-                        line.alarming = true;
+                        line.is_error = true;
                         line.label.get_or_insert(line.sequence.len());
                     }
                     self.push_word(word, line);
@@ -122,9 +122,9 @@ impl Analyzer {
         if let Some(readable) = readable.filter(|readable| !readable.contains(word)) {
             self.extend(&readable, &mut terms);
             terms.extras.push(hash(&lower));
-            terms.alarming = false;
+            terms.is_error = false;
         } else if !(lower.is_empty() || is_listed(STOP_WORDS, &lower) || is_digest(&lower)) {
-            terms.alarming = is_listed(ALARMS, &lower);
+            terms.is_error = is_listed(ERROR_WORDS, &lower);
             terms.sequence.push(self.stem(&lower));
             let parts = identifier_parts(word);
             if parts != [lower] {
@@ -149,7 +149,7 @@ impl Line {
     fn append(&mut self, other: &Self) {
         self.sequence.extend(&other.sequence);
         self.extras.extend(&other.extras);
-        self.alarming |= other.alarming;
+        self.is_error |= other.is_error;
     }
 
     pub fn words(&self) -> impl Iterator<Item = Term> {
@@ -254,7 +254,7 @@ fn push_cjk(run: &str, line: &mut Line) {
     let ends = starts.clone().skip(2).chain([run.len()]);
     line.sequence
         .extend(starts.zip(ends).map(|(start, end)| hash(&run[start..end])));
-    line.alarming |= CJK_ALARMS.iter().any(|alarm| run.contains(alarm));
+    line.is_error |= CJK_ERROR_WORDS.iter().any(|word| run.contains(word));
 }
 
 fn is_word_char(c: char) -> bool {
@@ -322,7 +322,7 @@ mod tests {
 
     #[test]
     fn messages_are_told_from_talk_about_errors() {
-        assert!(analyzed("ImportError: no module").alarming);
-        assert!(!analyzed("I see an error when it starts").alarming);
+        assert!(analyzed("ImportError: no module").is_error);
+        assert!(!analyzed("I see an error when it starts").is_error);
     }
 }

@@ -8,7 +8,7 @@ use tantivy::{IndexBuilder, IndexSettings, TantivyDocument};
 
 use super::analyzer::{Analyzer, Term, combine};
 use super::profile::{NEVER, Profile, seconds};
-use crate::{Comment, Thread};
+use crate::thread::{Comment, Thread};
 
 /// Raise this when the analyzer, the profile or the schema changes: older indexes are then rebuilt.
 pub const FORMAT: u32 = 2;

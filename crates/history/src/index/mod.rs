@@ -15,20 +15,29 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use anyhow::{Context, Result, anyhow};
 use tantivy::directory::RamDirectory;
 
-use super::Thread;
-use super::store::{Repository, Revision, Store};
+use crate::store::{Repository, Revision, Store};
+use crate::thread::Thread;
 use analyzer::Analyzer;
 use folder::Folder;
 use layout::LAYOUT;
 pub use layout::in_title;
 pub use rarity::Rarity;
 use snapshot::Segments;
-pub use snapshot::{Kind, Snapshot};
+pub use snapshot::{HitKind, Snapshot};
 
 /// Each open index maps several files, and the system limits how many a process may map.
 const MAX_OPEN: usize = 128;
 /// It sizes the first hash table, which grows as needed.
 const IN_MEMORY_BUDGET: usize = 100_000;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]
+#[strum(serialize_all = "lowercase")]
+pub enum IndexState {
+    Current,
+    Behind,
+    Unusable,
+    Missing,
+}
 
 pub struct Indexes {
     root: PathBuf,
@@ -88,14 +97,14 @@ impl Indexes {
         folder.remove(&folder.lock()?)
     }
 
-    /// Its state in a word, and its size in bytes.
-    pub fn status(&self, store: &Store, repository: &Repository) -> Result<(&'static str, u64)> {
+    /// Its state, and its size in bytes.
+    pub fn status(&self, store: &Store, repository: &Repository) -> Result<(IndexState, u64)> {
         let (folder, wanted) = (self.folder(repository), store.revision(repository)?);
         let state = match guarded(|| folder.read(true)) {
-            Ok((revision, _)) if revision == wanted => "current",
-            Ok(_) => "behind",
-            Err(_) if folder.0.exists() => "unusable",
-            Err(_) => "missing",
+            Ok((revision, _)) if revision == wanted => IndexState::Current,
+            Ok(_) => IndexState::Behind,
+            Err(_) if folder.0.exists() => IndexState::Unusable,
+            Err(_) => IndexState::Missing,
         };
         Ok((state, folder.size()))
     }

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::analyzer::{Analyzer, Line, Term, combine, hash};
 use crate::links;
-use crate::thread::{Comment, Thread};
+use crate::thread::{Comment, Thread, Time};
 
 /// Seconds since 1970.
 pub type Seconds = u32;
@@ -60,7 +60,7 @@ pub struct Post {
     pub originals: Vec<u32>,
 }
 
-pub fn seconds(time: crate::Time) -> Seconds {
+pub fn seconds(time: Time) -> Seconds {
     time.timestamp().clamp(0, i64::from(NEVER - 1)) as Seconds
 }
 
@@ -87,7 +87,7 @@ impl Terms {
         terms.words = terms.title.repeat(TITLE_REPEATS);
         terms.pairs.extend(line.pairs());
         terms.grams = grams(title);
-        if line.alarming {
+        if line.is_error {
             terms.errors.extend(error_terms(&line));
         }
 
@@ -96,9 +96,9 @@ impl Terms {
         let mut error_lines = 0;
         for (index, (text, fenced)) in lines.into_iter().enumerate() {
             analyzer.analyze(text, &mut line);
-            // A short pasted block is there to be read, whether or not its words are alarming.
+            // Treat a short code block in a comment as an error, even with no error word in it.
             let pasted = fenced && title.is_empty() && index < 12;
-            if (line.alarming || pasted) && error_lines < MAX_ERROR_LINES {
+            if (line.is_error || pasted) && error_lines < MAX_ERROR_LINES {
                 error_lines += 1;
                 terms.errors.extend(error_terms(&line));
             } else if middle.contains(&index) || line.sequence.is_empty() {

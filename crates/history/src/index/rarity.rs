@@ -7,7 +7,7 @@ use super::analyzer::{Analyzer, Term};
 use super::profile::{Profile, Terms};
 
 const SLOTS_PER_THREAD: usize = 2048;
-const FEWEST_SLOTS: usize = 1 << 16;
+const MIN_SLOTS: usize = 1 << 16;
 const MAX_SLOTS: usize = 1 << 24;
 /// A slot holds `STEPS * ln(count)`, in a byte.
 const STEPS: f32 = 16.0;
@@ -36,7 +36,7 @@ impl Rarity {
     ) -> Result<Self> {
         let slots = (threads * SLOTS_PER_THREAD)
             .next_power_of_two()
-            .clamp(FEWEST_SLOTS, MAX_SLOTS);
+            .clamp(MIN_SLOTS, MAX_SLOTS);
         let mut counts = vec![0u16; slots];
         for profile in profiles {
             // The title's words are among the others.

@@ -36,11 +36,11 @@ struct Segment {
 pub struct Hit {
     pub number: u64,
     pub score: f32,
-    pub kind: Kind,
+    pub kind: HitKind,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
+pub enum HitKind {
     Unanswered,
     /// Open, with a comment by its author or a maintainer, and so perhaps solved.
     Discussed,
@@ -49,14 +49,14 @@ pub enum Kind {
 }
 
 /// The best hits so far.
-struct Best {
+struct TopHits {
     hits: Vec<Hit>,
     limit: usize,
     /// A lower score can no longer win a place.
     floor: f32,
 }
 
-impl Best {
+impl TopHits {
     fn new(limit: usize) -> Self {
         Self {
             hits: Vec::new(),
@@ -89,20 +89,20 @@ impl Snapshot {
 
     /// The best `limit` posts of each kind from before `time`, as things stood then.
     ///
-    /// Each kind has its own places, so that a flood of open reports cannot hide a solved one.
+    /// Each kind has its own limit, so that a flood of open reports cannot hide a solved one.
     pub fn search(
         &self,
         query: &[(Term, f32)],
         time: Seconds,
-        limit: impl Fn(Kind) -> usize,
+        limit: impl Fn(HitKind) -> usize,
     ) -> Result<Vec<Hit>> {
         let kinds = [
-            Kind::Unanswered,
-            Kind::Discussed,
-            Kind::Closed,
-            Kind::Comment,
+            HitKind::Unanswered,
+            HitKind::Discussed,
+            HitKind::Closed,
+            HitKind::Comment,
         ];
-        let mut by_kind = kinds.map(|kind| Best::new(limit(kind)));
+        let mut by_kind = kinds.map(|kind| TopHits::new(limit(kind)));
         let mut floor = 0.0;
         for segment in &self.segments.0 {
             let mut sums = vec![0f32; segment.reader.max_doc() as usize];
@@ -125,7 +125,7 @@ impl Snapshot {
                 }
             }
         }
-        by_kind.iter_mut().for_each(Best::trim);
+        by_kind.iter_mut().for_each(TopHits::trim);
         Ok(by_kind.into_iter().flat_map(|best| best.hits).collect())
     }
 
@@ -214,10 +214,10 @@ impl Segment {
             return None;
         }
         let kind = match self.closed.first(document)? {
-            0 => Kind::Comment,
-            closed if closed < time => Kind::Closed,
-            _ if self.answered.first(document)? < time => Kind::Discussed,
-            _ => Kind::Unanswered,
+            0 => HitKind::Comment,
+            closed if closed < time => HitKind::Closed,
+            _ if self.answered.first(document)? < time => HitKind::Discussed,
+            _ => HitKind::Unanswered,
         };
         Some(Hit {
             number: self.number.first(document)?,

@@ -1,4 +1,4 @@
-//! Matches the phrases of `cues.toml` against a sentence in the form that `wording` gives it.
+//! Matches the phrases of `cues.toml` against a sentence in the form that `tokens` gives it.
 
 use std::collections::HashMap;
 use std::ops::Range;

@@ -1,36 +1,36 @@
 //! Decides how a thread ended, and which words to quote.
 //!
-//! `passages` splits a comment, `wording` and `cues` let `sentence` say what each sentence does,
-//! `post` and `remedy` do that for a comment, `trial` weighs remedies against the replies that
-//! `subjects` ties to them, and `quote` cuts the winner to size.
+//! `passages` splits a comment, `tokens` and `cues` let `sentence` classify each sentence,
+//! `post` and `remedy` do that for a comment, `evaluation` weighs remedies against the replies that
+//! `targets` ties to them, and `quote` shortens the best one.
 
 mod cues;
+mod evaluation;
 mod passages;
 mod post;
 mod quote;
 mod remedy;
 mod sentence;
-mod subjects;
-mod trial;
-mod wording;
+mod targets;
+mod tokens;
 
-use cues::Cue;
-use post::{Post, Voice};
-use remedy::PLAUSIBLE;
-use sentence::{Kind, News, Sentence};
-use triage_engine::github_names::locate;
-use trial::{Candidate, Trial};
-use wording::Link;
-
-use super::thread::{Thread, Time};
 use triage_engine::diagnosis::Status;
+use triage_engine::github_names::locate;
 
-/// What a remedy must weigh where nobody closed the thread on the strength of it.
-const CONVINCING: f32 = 4.1;
-/// What it must weigh to be preferred to the resolution of the issue that this one duplicates.
-const PROVEN: f32 = 5.5;
+use crate::thread::{Thread, Time};
+use cues::Cue;
+use evaluation::{Candidate, Evaluation};
+use post::{Post, Source};
+use remedy::PLAUSIBLE;
+use sentence::{Outcome, RemedyKind, Sentence};
+use tokens::Link;
 
-/// What a thread says of its own ending.
+/// The least weight of a remedy in a thread that is open, or that a bot closed as stale.
+const MIN_WEIGHT_IF_OPEN: f32 = 4.1;
+/// The least weight at which a duplicate's own remedy is preferred to its original's.
+const MIN_WEIGHT_IN_DUPLICATE: f32 = 5.5;
+
+/// The resolution of one thread, without following duplicates.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Mined {
     pub status: Status,
@@ -52,27 +52,27 @@ pub struct Mined {
 /// Looks at this thread alone. For an earlier time, give `as_of` and [`Thread::before`] it.
 pub fn mine(thread: &Thread, as_of: Option<Time>) -> Mined {
     let posts = post::read_all(thread, as_of);
-    let trial = Trial::run(thread, &posts);
+    let evaluation = Evaluation::run(thread, &posts);
     let went_stale = thread.closed
         && posts
             .iter()
             .rev()
             .take(2)
-            .any(|post| post.voice == Voice::Machine && post.has(Cue::Stale));
-    let least = if thread.closed && !went_stale {
+            .any(|post| post.source == Source::Bot && post.has(Cue::Stale));
+    let min_weight = if thread.closed && !went_stale {
         PLAUSIBLE
     } else {
-        CONVINCING
+        MIN_WEIGHT_IF_OPEN
     };
-    let best = trial.best().filter(|best| best.weight >= least);
+    let best = evaluation.best().filter(|best| best.weight >= min_weight);
     let quoted = best.map(|best| from_candidate(thread, &posts, best));
     let closer = thread
         .closing_url
         .as_ref()
-        .filter(|_| thread.closed && trial.closing_held);
+        .filter(|_| thread.closed && evaluation.closing_fix_holds);
 
     let claim = claimed_original(thread, &posts);
-    let is_proven = best.is_some_and(|best| best.weight >= PROVEN);
+    let is_proven = best.is_some_and(|best| best.weight >= MIN_WEIGHT_IN_DUPLICATE);
     let claimed = claim
         .clone()
         .filter(|_| closer.is_none() && !is_proven)
@@ -93,14 +93,17 @@ pub fn mine(thread: &Thread, as_of: Option<Time>) -> Mined {
     }
     if let Some(closer) = closer {
         // A guess that nobody took up is not what closed it.
-        let is_apt = best.is_some_and(|best| {
+        let is_relevant = best.is_some_and(|best| {
             best.confirmed_by.is_some()
                 || !matches!(
                     best.remedy.kind,
-                    Kind::Advice | Kind::Statement | Kind::Pointer | Kind::Verdict
+                    RemedyKind::Advice
+                        | RemedyKind::Statement
+                        | RemedyKind::Pointer
+                        | RemedyKind::Verdict
                 )
         });
-        let own = quoted.filter(|_| is_apt);
+        let own = quoted.filter(|_| is_relevant);
         let own =
             own.unwrap_or_else(|| unquoted(thread, format!("Fixed by {}.", name(closer, thread))));
         let since = posts.partition_point(|post| Some(post.time) < thread.closed_at);
@@ -121,7 +124,7 @@ pub fn mine(thread: &Thread, as_of: Option<Time>) -> Mined {
     quoted.unwrap_or_else(|| {
         unquoted(
             thread,
-            why_unresolved(thread, &posts, &trial, went_stale).into(),
+            why_unresolved(thread, &posts, &evaluation, went_stale).into(),
         )
     })
 }
@@ -142,8 +145,8 @@ fn unquoted(thread: &Thread, summary: String) -> Mined {
 fn from_candidate(thread: &Thread, posts: &[Post], best: Candidate) -> Mined {
     let (post, kind) = (&posts[best.post], best.remedy.kind);
     let sentence = &post.sentences[best.remedy.sentence].1;
-    let landed = kind == Kind::Fix
-        || kind == Kind::Proposal
+    let landed = kind == RemedyKind::Fix
+        || kind == RemedyKind::Proposal
             && thread.closed
             && thread.state_reason.as_deref() != Some("not_planned");
     let link = sentence
@@ -178,8 +181,8 @@ fn from_candidate(thread: &Thread, posts: &[Post], best: Candidate) -> Mined {
 
 /// The last release that is said to carry the fix. Release bots are believed too.
 fn stated_release(posts: &[Post]) -> Option<String> {
-    let believed = posts.iter().filter(|post| post.voice != Voice::Triage);
-    let sentences = believed.flat_map(Post::each);
+    let trusted = posts.iter().filter(|post| post.source != Source::Triage);
+    let sentences = trusted.flat_map(Post::sentences);
     sentences
         .rev()
         .find_map(Sentence::release)
@@ -188,11 +191,11 @@ fn stated_release(posts: &[Post]) -> Option<String> {
 
 /// The last post that calls the thread a duplicate, and the URL of the original.
 fn claimed_original<'a>(thread: &Thread, posts: &'a [Post<'a>]) -> Option<(&'a Post<'a>, String)> {
-    let is_believed = |post: &&Post| {
+    let is_trusted = |post: &&Post| {
         let may_close = post.by_reporter || post.by_project();
         let stayed_open =
             !thread.closed && (!post.author.is_maintainer() || thread.state_reason.is_some());
-        post.voice == Voice::Person
+        post.source == Source::Person
             && !stayed_open
             && (may_close || std::ptr::eq(*post, &posts[posts.len() - 1]))
     };
@@ -205,11 +208,11 @@ fn claimed_original<'a>(thread: &Thread, posts: &'a [Post<'a>]) -> Option<(&'a P
         .iter()
         .enumerate()
         .rev()
-        .filter(|(_, post)| is_believed(post))
+        .filter(|(_, post)| is_trusted(post))
         .find_map(|(place, post)| {
             // A guess counts if the thread ended on it.
             let is_final = thread.closed && place + 2 >= posts.len();
-            let claim = post.each().find(|sentence| {
+            let claim = post.sentences().find(|sentence| {
                 sentence.asserts(Cue::Duplicate) || is_final && sentence.has(Cue::Duplicate)
             });
             let original = match claim {
@@ -228,25 +231,29 @@ fn claimed_original<'a>(thread: &Thread, posts: &'a [Post<'a>]) -> Option<(&'a P
 fn why_unresolved(
     thread: &Thread,
     posts: &[Post],
-    trial: &Trial,
+    evaluation: &Evaluation,
     went_stale: bool,
 ) -> &'static str {
-    let is_heard = |post: &&Post| {
-        post.voice == Voice::Person
-            && (thread.closed || post.by_reporter || post.news != Some(News::Works))
+    let counts = |post: &&Post| {
+        post.source == Source::Person
+            && (thread.closed || post.by_reporter || post.outcome != Some(Outcome::Works))
     };
-    let last_news = posts
+    let last_outcome = posts
         .iter()
-        .filter(is_heard)
+        .filter(counts)
         .rev()
-        .find_map(|post| post.news);
-    let was_tried = trial.candidates.iter().any(|candidate| {
-        candidate.is_refuted && !matches!(candidate.remedy.kind, Kind::Statement | Kind::Cause)
+        .find_map(|post| post.outcome);
+    let was_tried = evaluation.candidates.iter().any(|candidate| {
+        candidate.is_refuted
+            && !matches!(
+                candidate.remedy.kind,
+                RemedyKind::Statement | RemedyKind::Cause
+            )
     });
-    match last_news {
-        Some(News::Reverted) => "A fix was made and then reverted.",
-        Some(News::Works) => "It is said to work now, but the thread does not say what helped.",
-        _ if was_tried || !trial.closing_held && thread.closing_url.is_some() => {
+    match last_outcome {
+        Some(Outcome::Reverted) => "A fix was made and then reverted.",
+        Some(Outcome::Works) => "It is said to work now, but the thread does not say what helped.",
+        _ if was_tried || !evaluation.closing_fix_holds && thread.closing_url.is_some() => {
             "What was tried did not help."
         }
         _ if went_stale => "Closed for inactivity, with no fix.",

@@ -1,4 +1,4 @@
-//! What one comment adds to its thread: news of an attempt, a remedy, or neither.
+//! What one comment adds to its thread: the outcome of an attempt, a remedy, or neither.
 
 use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
@@ -7,24 +7,24 @@ use chrono::TimeDelta;
 
 use super::cues::Cue;
 use super::passages::{self, Passage};
-use super::sentence::{News, Sentence};
-use super::wording::{Home, Link};
+use super::sentence::{Outcome, Sentence};
+use super::tokens::{Link, Repo};
 use crate::thread::{Author, Thread, Time};
 
 /// A shorter line may be repeated by chance.
-const SHORTEST_QUOTE: usize = 20;
+const MIN_QUOTE_BYTES: usize = 20;
 /// A comment this near to the closing came with it.
 const CLOSING_TIME: TimeDelta = TimeDelta::minutes(5);
-const STILL_NEW: TimeDelta = TimeDelta::days(7);
+const EARLY_CLOSING: TimeDelta = TimeDelta::days(7);
 /// The middle of a very long thread is not read: a query mines many threads.
 const COMMENTS_AT_EACH_END: usize = 100;
 const OWN_MARKER: &str = "<!-- triage";
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Voice {
+pub enum Source {
     Person,
     /// A bot, an automatic reply or a notice of staleness.
-    Machine,
+    Bot,
     /// A comment of ours.
     Triage,
 }
@@ -33,37 +33,37 @@ pub struct Post<'a> {
     pub url: &'a str,
     pub author: &'a Author,
     pub time: Time,
-    pub voice: Voice,
+    pub source: Source,
     pub by_reporter: bool,
     /// Whether it is addressed to someone other than the reporter.
-    pub is_aside: bool,
+    pub is_to_other_user: bool,
     /// Whether it came with the closing of the issue.
     pub closes: bool,
-    /// Whether it closed an issue that was still new: so it is an answer, and not housekeeping.
-    pub settles: bool,
+    /// Whether it closed the issue within a week, which suggests an answer and not a clean-up.
+    pub closes_early: bool,
     pub passages: Vec<Passage>,
     /// Each with its place among the passages.
     pub sentences: Vec<(usize, Sentence)>,
     /// The earlier posts that it quotes.
     pub quotes: Vec<usize>,
-    pub news: Option<News>,
-    /// Its vocabulary, once a reply has been compared with it.
+    pub outcome: Option<Outcome>,
+    /// Cached by `targets::shared_terms`.
     pub terms: OnceCell<HashSet<String>>,
 }
 
 /// The comments, after what the reporter added to the opening post.
 ///
-/// An addition bears no date, so `as_of` leaves out those that may have come later.
+/// An addition has no date, so `as_of` leaves out those that may have come later.
 pub fn read_all(thread: &Thread, as_of: Option<Time>) -> Vec<Post<'_>> {
-    let home = Home::of(&thread.url);
+    let repo = Repo::of(&thread.url);
     let mut posts = Vec::new();
     if as_of.is_none() {
         let mut opening = Post::new(&thread.url, &thread.author, thread.created_at, true);
         let mut passages = passages::split(&thread.body, |_| false).own;
         passages.drain(..first_edit(&passages));
-        opening.read(passages, &home);
-        opening.news = opening.read_news();
-        posts.extend((opening.news == Some(News::Works)).then_some(opening));
+        opening.read(passages, &repo);
+        opening.outcome = opening.read_outcome();
+        posts.extend((opening.outcome == Some(Outcome::Works)).then_some(opening));
     }
     let mut bodies = vec![""; posts.len()];
     let mut writers: HashMap<&str, &str> = HashMap::new();
@@ -88,29 +88,29 @@ pub fn read_all(thread: &Thread, as_of: Option<Time>) -> Vec<Post<'_>> {
         let quoted = split
             .quoted
             .iter()
-            .filter(|line| line.len() >= SHORTEST_QUOTE / 2)
+            .filter(|line| line.len() >= MIN_QUOTE_BYTES / 2)
             .take(8);
         post.quotes = quoted
             .filter_map(|line| {
                 // Markup is often lost in quoting, so only the beginning is compared.
-                let start = &line[..line.floor_char_boundary(SHORTEST_QUOTE + 4)];
+                let start = &line[..line.floor_char_boundary(MIN_QUOTE_BYTES + 4)];
                 bodies.iter().position(|body| body.contains(start))
             })
             .collect();
         if as_of.is_some() && comment.updated_at >= as_of {
             split.own.truncate(first_edit(&split.own));
         }
-        post.read(split.own, &home);
-        post.news = post.read_news();
+        post.read(split.own, &repo);
+        post.outcome = post.read_outcome();
         post.closes = thread.closed
             && thread
                 .closed_at
                 .is_some_and(|closed| (closed - post.time).abs() < CLOSING_TIME);
-        post.settles = post.closes && post.time - thread.created_at < STILL_NEW;
-        let opening = post.each().next().map(|sentence| &sentence.wording);
-        let opening = opening.filter(|wording| wording.words.starts_with("USER"));
-        post.is_aside = opening.is_some_and(|wording| {
-            !wording
+        post.closes_early = post.closes && post.time - thread.created_at < EARLY_CLOSING;
+        let opening = post.sentences().next().map(|sentence| &sentence.tokens);
+        let opening = opening.filter(|tokens| tokens.words.starts_with("USER"));
+        post.is_to_other_user = opening.is_some_and(|tokens| {
+            !tokens
                 .mentions
                 .contains(&thread.author.login.to_lowercase())
         });
@@ -119,15 +119,15 @@ pub fn read_all(thread: &Thread, as_of: Option<Time>) -> Vec<Post<'_>> {
             .lines()
             .any(|line| !line.starts_with('>') && line.contains(OWN_MARKER))
         {
-            post.voice = Voice::Triage;
+            post.source = Source::Triage;
         } else if comment.author.bot || post.is_notice() {
-            post.voice = Voice::Machine;
+            post.source = Source::Bot;
         }
         for line in comment
             .body
             .lines()
             .map(str::trim)
-            .filter(|line| line.len() >= SHORTEST_QUOTE)
+            .filter(|line| line.len() >= MIN_QUOTE_BYTES)
         {
             writers.entry(line).or_insert(login);
         }
@@ -150,37 +150,37 @@ impl<'a> Post<'a> {
             author,
             time,
             by_reporter,
-            is_aside: false,
+            is_to_other_user: false,
             closes: false,
-            settles: false,
-            voice: Voice::Person,
+            closes_early: false,
+            source: Source::Person,
             passages: Vec::new(),
             sentences: Vec::new(),
             quotes: Vec::new(),
-            news: None,
+            outcome: None,
             terms: OnceCell::new(),
         }
     }
 
-    fn read(&mut self, passages: Vec<Passage>, home: &Home) {
+    fn read(&mut self, passages: Vec<Passage>, repo: &Repo) {
         for (place, passage) in passages.iter().enumerate() {
             if let Passage::Sentence(text) = passage {
-                self.sentences.push((place, Sentence::read(text, home)));
+                self.sentences.push((place, Sentence::read(text, repo)));
             }
         }
         self.passages = passages;
     }
 
-    pub fn each(&self) -> impl DoubleEndedIterator<Item = &Sentence> + ExactSizeIterator {
+    pub fn sentences(&self) -> impl DoubleEndedIterator<Item = &Sentence> + ExactSizeIterator {
         self.sentences.iter().map(|(_, sentence)| sentence)
     }
 
     pub fn has(&self, cue: Cue) -> bool {
-        self.each().any(|sentence| sentence.has(cue))
+        self.sentences().any(|sentence| sentence.has(cue))
     }
 
     pub fn links(&self) -> impl Iterator<Item = &Link> {
-        self.each().flat_map(|sentence| &sentence.wording.links)
+        self.sentences().flat_map(|sentence| &sentence.tokens.links)
     }
 
     /// The URLs of the pull requests and commits that it links.
@@ -189,7 +189,7 @@ impl<'a> Post<'a> {
     }
 
     pub fn has_question(&self) -> bool {
-        self.each().any(|sentence| sentence.is_question)
+        self.sentences().any(|sentence| sentence.is_question)
     }
 
     /// Members whose membership is private appear as contributors.
@@ -201,21 +201,24 @@ impl<'a> Post<'a> {
         !self.by_reporter
             && (self.has(Cue::Stale) || self.has(Cue::Automatic))
             && self
-                .each()
+                .sentences()
                 .all(|sentence| sentence.stated_remedy().is_none())
     }
 
-    /// The last news, except that a remaining complaint does not undo a success: a relapse does.
-    fn read_news(&self) -> Option<News> {
+    /// The last outcome. After a success, only the same error's return counts as a failure.
+    fn read_outcome(&self) -> Option<Outcome> {
         let has_acted = self.has(Cue::Action) || self.has(Cue::Found) || self.has(Cue::Thanks);
-        self.each()
-            .fold(None, |news, sentence| match (news, sentence.news) {
-                (Some(News::Reverted), _) => news,
-                (Some(News::Works), Some(News::Fails)) if !sentence.has(Cue::Relapse) => news,
-                (None, None) if has_acted && sentence.asserts(Cue::WorksSomehow) => {
-                    Some(News::Works)
+        self.sentences().fold(None, |outcome, sentence| {
+            match (outcome, sentence.outcome) {
+                (Some(Outcome::Reverted), _) => outcome,
+                (Some(Outcome::Works), Some(Outcome::Fails)) if !sentence.has(Cue::Relapse) => {
+                    outcome
                 }
-                (_, latest) => latest.or(news),
-            })
+                (None, None) if has_acted && sentence.asserts(Cue::WorksSomehow) => {
+                    Some(Outcome::Works)
+                }
+                (_, latest) => latest.or(outcome),
+            }
+        })
     }
 }

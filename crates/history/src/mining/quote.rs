@@ -3,9 +3,9 @@
 use super::cues::Cue;
 use super::passages::Passage;
 use super::post::Post;
-use super::sentence::News;
+use super::sentence::Outcome;
 
-const SUMMARY_CHARS: usize = 400;
+const MAX_SUMMARY_CHARS: usize = 400;
 const GAP: &str = "…";
 
 /// The sentence that holds the remedy, with as much of what follows and precedes it as fits.
@@ -21,7 +21,7 @@ pub fn around(post: &Post, sentence: usize) -> String {
     // A request for logs or a failed attempt ends the quotation, since what lies beyond belongs to it.
     let belongs = |place: &usize| match sentence_at(*place) {
         Some(sentence) => {
-            sentence.news != Some(News::Fails)
+            sentence.outcome != Some(Outcome::Fails)
                 && !(sentence.asks && sentence.stated_remedy().is_none())
         }
         None => *place > centre && matches!(post.passages[*place], Passage::Code(_)),
@@ -30,15 +30,15 @@ pub fn around(post: &Post, sentence: usize) -> String {
         !sentence_at(*place)
             .is_some_and(|sentence| sentence.has(Cue::Filler) || is_command(&texts[*place]))
     };
-    let mut summary = shorten(&texts[centre], SUMMARY_CHARS);
-    let room = |summary: &str| SUMMARY_CHARS.saturating_sub(summary.chars().count() + 2);
+    let mut summary = shorten(&texts[centre], MAX_SUMMARY_CHARS);
+    let room = |summary: &str| MAX_SUMMARY_CHARS.saturating_sub(summary.chars().count() + 2);
     for place in (centre + 1..texts.len())
         .take_while(belongs)
         .filter(matters)
     {
         let text = &texts[place];
         if text.chars().count() > room(&summary) {
-            if summary.ends_with([':', '：']) && room(&summary) > SUMMARY_CHARS / 4 {
+            if summary.ends_with([':', '：']) && room(&summary) > MAX_SUMMARY_CHARS / 4 {
                 summary = format!("{summary} {}", shorten(text, room(&summary)));
             }
             break;
@@ -78,11 +78,11 @@ fn is_command(text: &str) -> bool {
 }
 
 /// Cuts between words where it can, so that no half of a flag or a path is left.
-fn shorten(text: &str, most: usize) -> String {
-    if text.chars().count() <= most {
+fn shorten(text: &str, max_chars: usize) -> String {
+    if text.chars().count() <= max_chars {
         return text.into();
     }
-    let head: String = text.chars().take(most - 2).collect();
+    let head: String = text.chars().take(max_chars - 2).collect();
     let words = head.rsplit_once(' ').map(|(words, _)| words);
     let kept = words
         .filter(|words| words.len() > head.len() / 2)

@@ -3,22 +3,22 @@
 use std::ops::Range;
 
 use super::cues::Cue;
-use super::wording::{self, Home, Link, Wording};
+use super::tokens::{self, Link, Repo, Tokens};
 
 /// A sentence with fewer words explains nothing.
-const SHORTEST_STATEMENT: usize = 5;
-/// In words.
-const DOUBT_REACH: usize = 7;
+const MIN_STATEMENT_WORDS: usize = 5;
+/// How far before a claim a word of doubt still applies to it.
+const DOUBT_REACH_WORDS: usize = 7;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum News {
+pub enum Outcome {
     Works,
     Fails,
     Reverted,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Kind {
+pub enum RemedyKind {
     /// Says nothing that marks it as a remedy, but a reply may show that it was one.
     Statement,
     Pointer,
@@ -27,7 +27,7 @@ pub enum Kind {
     /// Harmless, intended or unsupported.
     Verdict,
     /// What the reporter said on closing the issue.
-    Parting,
+    ClosingNote,
     /// Called a solution or a workaround.
     Solution,
     /// A change to the code that may fix it.
@@ -41,77 +41,77 @@ pub enum Kind {
 }
 
 pub struct Sentence {
-    pub wording: Wording,
+    pub tokens: Tokens,
     pub is_question: bool,
     /// Whether it asks for logs or other facts.
     pub asks: bool,
-    pub news: Option<News>,
+    pub outcome: Option<Outcome>,
 }
 
-impl Kind {
+impl RemedyKind {
     pub fn is_change(self) -> bool {
         matches!(self, Self::Proposal | Self::Fix)
     }
 }
 
 impl Sentence {
-    pub fn read(text: &str, home: &Home) -> Self {
-        let wording = wording::read(text, home);
+    pub fn read(text: &str, repo: &Repo) -> Self {
+        let tokens = tokens::read(text, repo);
         let is_question = text
             .trim_end_matches([')', '!', ' '])
             .ends_with(['?', '？'])
-            || Cue::Question.is_in(&wording.words);
+            || Cue::Question.is_in(&tokens.words);
         // A flag such as `--log-level` asks for logs too, and is only CODE among the words.
         let mut flags = text.split([' ', '`']).filter(|word| word.starts_with("--"));
-        let asks = Cue::Asks.is_in(&wording.words)
+        let asks = Cue::Asks.is_in(&tokens.words)
             || flags.any(|flag| Cue::Asks.is_in(&flag.replace('-', " ")));
         let mut sentence = Self {
-            wording,
+            tokens,
             is_question,
             asks,
-            news: None,
+            outcome: None,
         };
-        sentence.news = sentence.read_news();
+        sentence.outcome = sentence.read_outcome();
         sentence
     }
 
     pub fn has(&self, cue: Cue) -> bool {
-        cue.is_in(&self.wording.words)
+        cue.is_in(&self.tokens.words)
     }
 
     /// Whether it has the cue, and neither asks, doubts nor denies it.
     pub fn asserts(&self, cue: Cue) -> bool {
-        let at = cue.find(&self.wording.words);
+        let at = cue.find(&self.tokens.words);
         at.is_some_and(|at| !self.is_denied(at) && !self.is_doubted(at))
     }
 
     fn is_denied(&self, at: usize) -> bool {
-        Cue::Negation.is_in(&self.wording.words[..at])
+        Cue::Negation.is_in(&self.tokens.words[..at])
     }
 
     /// Neither "not fixed in 1.2" nor "the fix is not in 1.2".
     fn is_affirmed(&self, span: &Range<usize>) -> bool {
-        !self.is_denied(span.start) && !self.wording.words[span.clone()].contains(" not ")
+        !self.is_denied(span.start) && !self.tokens.words[span.clone()].contains(" not ")
     }
 
     fn is_doubted(&self, at: usize) -> bool {
-        self.is_question || Cue::Doubt.is_in(&self.wording.words[..at])
+        self.is_question || Cue::Doubt.is_in(&self.tokens.words[..at])
     }
 
     /// "I think it was the cache, I cleared it and it worked": the doubt is about something else.
     fn is_past_doubt(&self, at: usize) -> bool {
-        let before = &self.wording.words[..at];
+        let before = &self.tokens.words[..at];
         let near = before
             .rmatch_indices(' ')
-            .nth(DOUBT_REACH)
+            .nth(DOUBT_REACH_WORDS)
             .map_or(0, |(start, _)| start);
         !self.is_question && !Cue::Condition.is_in(before) && !Cue::Doubt.is_in(&before[near..])
     }
 
-    fn read_news(&self) -> Option<News> {
-        let words = &self.wording.words;
+    fn read_outcome(&self) -> Option<Outcome> {
+        let words = &self.tokens.words;
         if self.has(Cue::Reverted) && !self.is_question {
-            return Some(News::Reverted);
+            return Some(Outcome::Reverted);
         }
         let works = Cue::Works
             .find(words)
@@ -122,105 +122,105 @@ impl Sentence {
         match (works, fails.max(denied)) {
             // "X did not help, but Y fixed it" turns in between; "X did not fix it" does not.
             (Some(works), Some(fails))
-                if fails < works && denied.is_none() && turns(&words[fails..works]) =>
+                if fails < works && denied.is_none() && has_clause_break(&words[fails..works]) =>
             {
-                Some(News::Works)
+                Some(Outcome::Works)
             }
-            // "That fixed it, but not the warning" is good news, unless the same error is back.
+            // "That fixed it, but not the warning" is a success, unless the same error is back.
             (Some(works), Some(fails))
                 if works < fails
                     && denied.is_none()
-                    && turns(&words[works..fails])
+                    && has_clause_break(&words[works..fails])
                     && !self.has(Cue::Relapse)
                     && self.has(Cue::Cured) =>
             {
-                Some(News::Works)
+                Some(Outcome::Works)
             }
-            (_, Some(_)) => (!self.is_question).then_some(News::Fails),
-            (Some(_), None) => (!self.has(Cue::Empty)).then_some(News::Works),
+            (_, Some(_)) => (!self.is_question).then_some(Outcome::Fails),
+            (Some(_), None) => (!self.has(Cue::Empty)).then_some(Outcome::Works),
             (None, None) => None,
         }
     }
 
     /// A remedy that anybody may offer: a change to the code, or one that is named as such.
-    pub fn stated_remedy(&self) -> Option<Kind> {
-        if matches!(self.news, Some(News::Fails | News::Reverted)) {
+    pub fn stated_remedy(&self) -> Option<RemedyKind> {
+        if matches!(self.outcome, Some(Outcome::Fails | Outcome::Reverted)) {
             return None;
         }
         let is_linked = self
-            .wording
+            .tokens
             .links
             .iter()
             .any(|link| link.as_change().is_some());
         if let Some(span) = Cue::Fixed
-            .span(&self.wording.words)
+            .span(&self.tokens.words)
             .filter(|span| self.is_affirmed(span))
         {
             if !self.is_doubted(span.end) && !self.has(Cue::Afterthought) {
-                return Some(Kind::Fix);
+                return Some(RemedyKind::Fix);
             }
-            return (is_linked || !self.is_question).then_some(Kind::Proposal);
+            return (is_linked || !self.is_question).then_some(RemedyKind::Proposal);
         }
         if self.has(Cue::Change)
-            || is_linked && self.news == Some(News::Works) && !self.has(Cue::Action)
+            || is_linked && self.outcome == Some(Outcome::Works) && !self.has(Cue::Action)
         {
-            return Some(Kind::Proposal);
+            return Some(RemedyKind::Proposal);
         }
         (!self.is_question && self.has(Cue::Solution) && !self.has(Cue::Empty))
-            .then_some(Kind::Solution)
+            .then_some(RemedyKind::Solution)
     }
 
     /// A remedy in the words of someone who is helping the reporter.
-    pub fn help(&self) -> Option<Kind> {
+    pub fn suggested_remedy(&self) -> Option<RemedyKind> {
         if self.asks
             || self.has(Cue::Empty) && !self.asserts(Cue::Verdict)
             || self.has(Cue::Filler)
-            || matches!(self.news, Some(News::Fails | News::Reverted))
+            || matches!(self.outcome, Some(Outcome::Fails | Outcome::Reverted))
         {
             return None;
         }
         let kinds = [
-            (Cue::Verdict, Kind::Verdict),
-            (Cue::Advice, Kind::Advice),
-            (Cue::Cause, Kind::Cause),
-            (Cue::Pointer, Kind::Pointer),
+            (Cue::Verdict, RemedyKind::Verdict),
+            (Cue::Advice, RemedyKind::Advice),
+            (Cue::Cause, RemedyKind::Cause),
+            (Cue::Pointer, RemedyKind::Pointer),
         ];
-        let fits = |kind| kind == Kind::Advice || !self.is_question;
+        let fits = |kind| kind == RemedyKind::Advice || !self.is_question;
         let cued = kinds
             .into_iter()
             .find(|&(cue, kind)| fits(kind) && self.has(cue));
         cued.map(|(_, kind)| kind)
-            .or(self.is_long().then_some(Kind::Statement))
+            .or(self.is_long().then_some(RemedyKind::Statement))
     }
 
     /// Long enough to explain something.
     pub fn is_long(&self) -> bool {
-        let words = &self.wording.words;
+        let words = &self.tokens.words;
         let chinese = words.chars().filter(|c| !c.is_ascii()).count();
         words
             .split(' ')
             .filter(|word| word.len() > 1 && word.is_ascii())
             .count()
             + chinese / 2
-            >= SHORTEST_STATEMENT
+            >= MIN_STATEMENT_WORDS
     }
 
     /// Whether it tells something besides how things stand.
     pub fn explains(&self) -> bool {
         // "Solved: the static package is needed" goes on to say how.
-        let says_how = self.news == Some(News::Works) && self.wording.words.contains("CODE");
-        let is_plain = (self.news.is_none() || says_how)
+        let says_how = self.outcome == Some(Outcome::Works) && self.tokens.words.contains("CODE");
+        let is_plain = (self.outcome.is_none() || says_how)
             && !self.is_question
             && !self.has(Cue::Thanks)
             && !self.has(Cue::Doubt);
-        is_plain && self.help().is_some() && self.is_long()
+        is_plain && self.suggested_remedy().is_some() && self.is_long()
     }
 
     /// The first link from where the cue starts, or else the last before it. Not one that was undone.
     pub fn link_at(&self, cue: Cue) -> Option<&Link> {
-        let start = cue.find(&self.wording.words)?;
-        let links = &self.wording.links;
-        let is_undone = |link: &Link| self.wording.words[..link.at].ends_with("reverting ");
+        let start = cue.find(&self.tokens.words)?;
+        let links = &self.tokens.links;
+        let is_undone = |link: &Link| self.tokens.words[..link.at].ends_with("reverting ");
         links
             .iter()
             .find(|link| link.at >= start && !is_undone(link))
@@ -228,18 +228,19 @@ impl Sentence {
     }
 
     pub fn release(&self) -> Option<&str> {
-        let span = Cue::Release.span(&self.wording.words)?;
+        let span = Cue::Release.span(&self.tokens.words)?;
         let (_, version) = self
-            .wording
+            .tokens
             .versions
             .iter()
             .find(|(at, _)| *at >= span.start)?;
-        let holds = !self.is_question && self.is_affirmed(&span) && self.news != Some(News::Fails);
+        let holds =
+            !self.is_question && self.is_affirmed(&span) && self.outcome != Some(Outcome::Fails);
         holds.then_some(version)
     }
 }
 
-fn turns(between: &str) -> bool {
+fn has_clause_break(between: &str) -> bool {
     between.contains(',')
         || between
             .split(' ')

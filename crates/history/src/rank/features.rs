@@ -156,7 +156,7 @@ impl Candidate {
     }
 
     /// One rough figure, for passing credit along links.
-    fn likeness(&self) -> f32 {
+    fn similarity(&self) -> f32 {
         let features = &self.features;
         (features.words + features.pairs) / 2.0 + (features.grams + features.errors) / 4.0
     }
@@ -169,26 +169,26 @@ pub fn compare(candidates: &mut [Candidate]) {
         for post in &candidate.profile.posts {
             for number in &post.links {
                 let (by_link, by_duplicate) = linked.entry(u64::from(*number)).or_default();
-                *by_link = by_link.max(candidate.likeness());
+                *by_link = by_link.max(candidate.similarity());
                 if post.originals.contains(number) {
-                    *by_duplicate = by_duplicate.max(candidate.likeness());
+                    *by_duplicate = by_duplicate.max(candidate.similarity());
                 }
             }
         }
     }
     let best = candidates
         .iter()
-        .map(Candidate::likeness)
+        .map(Candidate::similarity)
         .fold(0.0, f32::max);
     for candidate in candidates.iter_mut() {
         let (by_link, by_duplicate) = linked
             .get(&candidate.profile.number)
             .copied()
             .unwrap_or_default();
-        let likeness = candidate.likeness();
+        let similarity = candidate.similarity();
         let features = &mut candidate.features;
         features.through_link_of_best = part(by_link, best);
-        features.through_duplicate_of_best = part((by_duplicate - likeness).max(0.0), best);
+        features.through_duplicate_of_best = part((by_duplicate - similarity).max(0.0), best);
     }
 
     type Pick = fn(&mut Features) -> (f32, &mut f32);
@@ -216,7 +216,7 @@ pub fn compare(candidates: &mut [Candidate]) {
     }
 }
 
-/// The constant keeps the best of a poor lot from looking good.
+/// The constant keeps the ratio low when even the best value is small.
 fn part(value: f32, best: f32) -> f32 {
     value / (best + 0.05)
 }

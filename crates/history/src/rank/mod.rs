@@ -1,7 +1,7 @@
 //! Takes candidates from an index, puts them in order and estimates which are the same problem.
 //!
 //! Order and confidence are separate models. The first compares candidates with each other. The
-//! second, the gate, asks how far one stands out from the crowd, which means the same in every repository.
+//! second, the gate, asks how far one leads a baseline candidate, which means the same in every repository.
 
 mod features;
 mod query;
@@ -12,14 +12,14 @@ use std::sync::LazyLock;
 use anyhow::Result;
 use serde::Deserialize;
 use triage_engine::Asker;
+use triage_engine::diagnosis::Diagnosis;
 
-use super::index::analyzer::{Analyzer, hash};
-use super::index::profile::{NEVER, Seconds, seconds};
-use super::index::{Kind, Snapshot};
+use crate::index::analyzer::{Analyzer, hash};
+use crate::index::profile::{NEVER, Seconds, seconds};
+use crate::index::{HitKind, Snapshot};
 pub use features::Features;
 use features::{Candidate, compare};
 use query::Query;
-use triage_engine::diagnosis::Diagnosis;
 
 /// `benches/refit_history.py` writes this file.
 pub static WEIGHTS: LazyLock<Weights> = LazyLock::new(|| {
@@ -38,12 +38,12 @@ pub struct Weights {
 /// A logistic regression.
 #[derive(Deserialize)]
 struct Gate {
-    /// The crowd's score is that of the candidate at this rank, and no less than `least_crowd`,
+    /// The baseline is the score of the candidate at this rank, and no less than `min_baseline`,
     /// since anything stands out in a small repository.
-    crowd_rank: usize,
-    least_crowd: f32,
+    baseline_rank: usize,
+    min_baseline: f32,
     bias: f32,
-    /// For a candidate's score less the crowd's.
+    /// For a candidate's score less the baseline.
     lead: f32,
     closed_for: f32,
 }
@@ -77,11 +77,11 @@ pub fn rank(
     let mut scored: Vec<_> = candidates.iter().map(|one| (score(one), one)).collect();
     scored.sort_by(|a, b| b.0.total_cmp(&a.0));
     let gate = &WEIGHTS.gate;
-    let crowd = scored.get(gate.crowd_rank - 1).map(|(score, _)| *score);
-    let crowd = crowd.unwrap_or_default().max(gate.least_crowd);
+    let baseline = scored.get(gate.baseline_rank - 1).map(|(score, _)| *score);
+    let baseline = baseline.unwrap_or_default().max(gate.min_baseline);
     let ranked = scored.into_iter().map(|(score, candidate)| {
         let odds = gate.bias
-            + gate.lead * (score - crowd)
+            + gate.lead * (score - baseline)
             + gate.closed_for * candidate.features.closed_for;
         Ranked {
             number: candidate.profile.number,
@@ -99,14 +99,14 @@ pub fn rank(
 fn gather(snapshot: &Snapshot, query: &Query, asker: Asker) -> Result<Vec<Candidate>> {
     let before: Seconds = asker.time.map_or(NEVER, seconds);
     let now = seconds(asker.time.unwrap_or_else(chrono::Utc::now));
-    let places = |kind| match kind {
-        Kind::Unanswered | Kind::Discussed => 40,
-        Kind::Closed | Kind::Comment => 30,
+    let limit = |kind| match kind {
+        HitKind::Unanswered | HitKind::Discussed => 40,
+        HitKind::Closed | HitKind::Comment => 30,
     };
     let mut scores: BTreeMap<u64, (f32, f32)> = BTreeMap::new();
-    for hit in snapshot.search(&query.probe(&snapshot.rarity), before, places)? {
+    for hit in snapshot.search(&query.search_terms(&snapshot.rarity), before, limit)? {
         let (opening, comment) = scores.entry(hit.number).or_default();
-        let score = if hit.kind == Kind::Comment {
+        let score = if hit.kind == HitKind::Comment {
             comment
         } else {
             opening

@@ -7,8 +7,8 @@ use crate::index::profile::{Profile, Terms, error_terms, in_error};
 use crate::index::{Rarity, in_title};
 use triage_engine::diagnosis::{Diagnosis, Finding};
 
-const PROBE_WORDS: usize = 50;
-const PROBE_ERRORS: usize = 20;
+const MAX_SEARCH_WORDS: usize = 50;
+const MAX_SEARCH_ERRORS: usize = 20;
 /// The subjects that name what failed. Others, such as a file or a version, may differ for one problem.
 const NAMING_SUBJECTS: &[&str] = &[
     "symbol",
@@ -152,18 +152,18 @@ impl Query {
     }
 
     /// The terms to look up in the inverted index.
-    pub fn probe(&self, rarity: &Rarity) -> Vec<(Term, f32)> {
-        let mut probe = Vec::new();
-        for (term, weight) in self.words.heaviest(PROBE_WORDS) {
+    pub fn search_terms(&self, rarity: &Rarity) -> Vec<(Term, f32)> {
+        let mut search_terms = Vec::new();
+        for (term, weight) in self.words.heaviest(MAX_SEARCH_WORDS) {
             let weight = weight * rarity.weight(term) / self.words.norm;
-            probe.extend([(term, weight), (in_title(term), weight)]);
+            search_terms.extend([(term, weight), (in_title(term), weight)]);
         }
         for errors in [&self.errors, &self.decisive] {
-            let heaviest = errors.heaviest(PROBE_ERRORS).into_iter();
-            probe
+            let heaviest = errors.heaviest(MAX_SEARCH_ERRORS).into_iter();
+            search_terms
                 .extend(heaviest.map(|(term, weight)| (term, 0.3 * weight * weight / errors.norm)));
         }
-        probe
+        search_terms
     }
 
     /// Whether the thread names the symbol, header or library of the report's error, if it has one.

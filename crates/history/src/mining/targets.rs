@@ -3,28 +3,27 @@
 use std::collections::HashSet;
 
 use super::post::Post;
-use super::trial::Candidate;
 
 /// The beginnings of words that any two comments may share.
 const COMMON: &str = "about after again alrea befor could error every fixed issue other probl shoul still thank their there these thing think using which works worke worki would witho";
 const STEM: usize = 5;
 
-pub struct Subjects {
-    /// Places among the candidates.
+pub struct Targets {
+    /// Indexes into the candidates.
     pub all: Vec<usize>,
     /// Whether the reply links, quotes or mentions them.
-    pub is_pointed: bool,
+    pub is_explicit: bool,
     /// Whether it links the same change as they do.
     pub is_linked: bool,
 }
 
 /// Those whose change it links, or else those that it quotes, or else those of the people that it
-/// mentions, or else all since its author last wrote.
-pub fn of(posts: &[Post], place: usize, candidates: &[Candidate]) -> Subjects {
+/// mentions, or else all since its author last wrote. `candidates` holds each one's post.
+pub fn of(posts: &[Post], place: usize, candidates: &[usize]) -> Targets {
     let reply = &posts[place];
     let those = |fits: &dyn Fn(usize) -> bool| -> Vec<usize> {
         (0..candidates.len())
-            .filter(|&index| fits(candidates[index].post))
+            .filter(|&index| fits(candidates[index]))
             .collect()
     };
     let last = posts[..place]
@@ -32,8 +31,8 @@ pub fn of(posts: &[Post], place: usize, candidates: &[Candidate]) -> Subjects {
         .rposition(|earlier| earlier.author.login == reply.author.login);
     let is_fresh = |post: usize| Some(post) > last;
     let mentions: Vec<_> = reply
-        .each()
-        .flat_map(|sentence| &sentence.wording.mentions)
+        .sentences()
+        .flat_map(|sentence| &sentence.tokens.mentions)
         .collect();
     let is_mentioned = |post: usize| {
         mentions
@@ -45,22 +44,22 @@ pub fn of(posts: &[Post], place: usize, candidates: &[Candidate]) -> Subjects {
         !changes.is_empty() && posts[post].changes().any(|url| changes.contains(&url))
     });
     let is_linked = !linked.is_empty();
-    let pointed = [
+    let explicit = [
         linked,
         those(&|post| reply.quotes.contains(&post)),
         those(&|post| is_fresh(post) && is_mentioned(post)),
         those(&is_mentioned),
     ];
-    let pointed = pointed.into_iter().find(|subjects| !subjects.is_empty());
-    Subjects {
+    let explicit = explicit.into_iter().find(|targets| !targets.is_empty());
+    Targets {
         is_linked,
-        is_pointed: pointed.is_some(),
-        all: pointed.unwrap_or_else(|| those(&is_fresh)),
+        is_explicit: explicit.is_some(),
+        all: explicit.unwrap_or_else(|| those(&is_fresh)),
     }
 }
 
 /// How many terms of an earlier post a reply takes up.
-pub fn echo(reply: &Post, earlier: &Post) -> usize {
+pub fn shared_terms(reply: &Post, earlier: &Post) -> usize {
     let [reply, earlier] = [reply, earlier].map(|post| post.terms.get_or_init(|| terms(post)));
     reply.intersection(earlier).count()
 }

@@ -1,4 +1,4 @@
-//! Reduces a sentence to the plain words and stand-ins that cues are written in, and reads its links.
+//! Reduces a sentence to the plain words and placeholders that cues are written in, and reads its links.
 
 use std::sync::LazyLock;
 use triage_engine::github_names::locate;
@@ -19,10 +19,10 @@ static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 /// The repository that a thread is in, which short links are relative to.
-pub struct Home<'a> {
+pub struct Repo<'a> {
     /// Such as `https://github.com`.
     site: &'a str,
-    repo: String,
+    name: String,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -37,31 +37,31 @@ pub enum Target {
 pub struct Link {
     pub target: Target,
     url: String,
-    /// Where its stand-in is among the words.
+    /// Where its placeholder is among the words.
     pub at: usize,
 }
 
 #[derive(Default)]
-pub struct Wording {
+pub struct Tokens {
     pub words: String,
     pub links: Vec<Link>,
-    /// Each with the place of its stand-in.
+    /// Each with the place of its placeholder.
     pub versions: Vec<(usize, String)>,
     pub mentions: Vec<String>,
 }
 
-impl<'a> Home<'a> {
+impl<'a> Repo<'a> {
     pub fn of(thread_url: &'a str) -> Self {
         let repo = locate(thread_url).unwrap_or_default().0;
         let site = thread_url
             .split_once(&format!("/{repo}/"))
             .unwrap_or_default()
             .0;
-        Self { site, repo }
+        Self { site, name: repo }
     }
 
     fn is_project(&self, word: &str) -> bool {
-        self.repo
+        self.name
             .rsplit('/')
             .next()
             .is_some_and(|name| name.eq_ignore_ascii_case(word))
@@ -69,7 +69,7 @@ impl<'a> Home<'a> {
 
     fn link(&self, token: &str) -> Option<(Target, String)> {
         let url = |repo: &str, kind: &str, id: &str| {
-            let repo = if repo.is_empty() { &self.repo } else { repo };
+            let repo = if repo.is_empty() { &self.name } else { repo };
             format!("{}/{repo}/{kind}/{id}", self.site)
         };
         if token.contains("://") {
@@ -115,21 +115,21 @@ impl Link {
     }
 }
 
-pub fn read(sentence: &str, home: &Home) -> Wording {
-    let mut wording = Wording::default();
+pub fn read(sentence: &str, home: &Repo) -> Tokens {
+    let mut tokens = Tokens::default();
     let mut previous = "";
     for found in TOKEN.find_iter(sentence) {
         let token = found.as_str();
         let is_pull_number = matches!(previous, "PR" | "pr") && token.parse::<u32>().is_ok();
-        let is_fix_number = matches!(previous, "in" | "by") && is_bare_fix(&wording.words, token);
+        let is_fix_number = matches!(previous, "in" | "by") && is_bare_fix(&tokens.words, token);
         if is_pull_number || is_fix_number {
-            wording.add(&format!("#{token}"), previous, home);
+            tokens.add(&format!("#{token}"), previous, home);
         } else {
-            wording.add(token, previous, home);
+            tokens.add(token, previous, home);
         }
         previous = token;
     }
-    wording
+    tokens
 }
 
 /// "Fixed in 5277", but not "fixed in 2019".
@@ -147,8 +147,8 @@ fn is_version(token: &str) -> bool {
     })
 }
 
-impl Wording {
-    fn add(&mut self, token: &str, previous: &str, home: &Home) {
+impl Tokens {
+    fn add(&mut self, token: &str, previous: &str, home: &Repo) {
         let bare = token.trim_matches('`');
         let is_named = is_version(bare) && home.is_project(previous);
         if is_named {

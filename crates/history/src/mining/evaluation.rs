@@ -1,18 +1,19 @@
 //! Follows a thread in order, and lets each reply confirm or refute the remedies before it.
 
 use super::cues::Cue;
-use super::post::{Post, Voice};
+use super::post::{Post, Source};
 use super::remedy::{NAMED, PLAUSIBLE, Remedy};
-use super::sentence::{Kind, News};
-use super::subjects::{self, Subjects};
+use super::sentence::{Outcome, RemedyKind};
+use super::targets::{self, Targets};
 use crate::thread::Thread;
 
-/// The least that a remedy weighs once the reporter has said that it worked.
+/// A remedy's least weight once the reporter has said that it worked.
 const CONFIRMED: f32 = 7.2;
 /// The same, when somebody else has.
-const SECONDED: f32 = 5.8;
+const CONFIRMED_BY_OTHER: f32 = 5.8;
+/// Gained when the reporter's last comment is thanks.
 const THANKED: f32 = 1.3;
-/// Lost when the reporter carries on with no word of success, or a passer-by still has the error.
+/// Lost when the reporter carries on with no word of success, or another user still has the error.
 const DOUBTED: f32 = 0.6;
 /// Lost by an answer to a further question, which is less likely to be about the reported error.
 const FOLLOW_UP: f32 = 1.2;
@@ -28,31 +29,31 @@ pub struct Candidate {
     pub is_refuted: bool,
 }
 
-pub struct Trial<'a> {
+pub struct Evaluation<'a> {
     thread: &'a Thread,
     posts: &'a [Post<'a>],
     pub candidates: Vec<Candidate>,
     /// False if the change that closed the thread was reverted or failed afterwards.
-    pub closing_held: bool,
+    pub closing_fix_holds: bool,
 }
 
-impl<'a> Trial<'a> {
+impl<'a> Evaluation<'a> {
     pub fn run(thread: &'a Thread, posts: &'a [Post<'a>]) -> Self {
-        let mut trial = Self {
+        let mut evaluation = Self {
             thread,
             posts,
             candidates: Vec::new(),
-            closing_held: true,
+            closing_fix_holds: true,
         };
         for (place, post) in posts.iter().enumerate() {
-            if post.voice == Voice::Person {
-                trial.hear(place);
+            if post.source == Source::Person {
+                evaluation.add_post(place);
             }
         }
-        trial
+        evaluation
     }
 
-    /// The weightiest remedy that stands. Of equals the first, which answers the report itself.
+    /// The heaviest remedy that is not refuted. The first wins a tie, since it answers the report itself.
     pub fn best(&self) -> Option<Candidate> {
         self.standing()
             .rev()
@@ -66,44 +67,50 @@ impl<'a> Trial<'a> {
             .filter(|candidate| !candidate.is_refuted)
     }
 
-    fn hear(&mut self, place: usize) {
+    fn add_post(&mut self, place: usize) {
         let post = &self.posts[place];
-        let subjects = || subjects::of(self.posts, place, &self.candidates);
+        let earlier: Vec<usize> = self.candidates.iter().map(|one| one.post).collect();
+        let targets = || targets::of(self.posts, place, &earlier);
         let mut own = post.remedy();
-        match post.news {
-            Some(News::Reverted) => self.revert(post, &subjects()),
-            Some(News::Fails) => self.refute(post, subjects()),
-            Some(News::Works) => {
-                self.closing_held |= post.by_reporter && own.is_none();
-                if let Some(credited) = self.credited(place, subjects(), own) {
+        match post.outcome {
+            Some(Outcome::Reverted) => self.revert(post, &targets()),
+            Some(Outcome::Fails) => self.refute(post, targets()),
+            Some(Outcome::Works) => {
+                self.closing_fix_holds |= post.by_reporter && own.is_none();
+                if let Some(credited) = self.credited(place, targets(), own) {
                     self.confirm(place, credited);
                     own = own.filter(|own| {
-                        own.kind == Kind::Fix && !self.candidates[credited].remedy.kind.is_change()
+                        own.kind == RemedyKind::Fix
+                            && !self.candidates[credited].remedy.kind.is_change()
                     });
                 }
             }
-            None if post.by_reporter => self.acknowledge(place, &subjects()),
+            None if post.by_reporter => self.acknowledge(place, &targets()),
             None => {}
         }
         if let Some(remedy) = own {
-            self.enter(place, remedy);
+            self.add_candidate(place, remedy);
         }
     }
 
-    fn enter(&mut self, place: usize, mut remedy: Remedy) {
+    fn add_candidate(&mut self, place: usize, mut remedy: Remedy) {
         let post = &self.posts[place];
-        // A maintainer's "it works" is a claim. A user's is a test.
+        // "It works" counts as a confirmation from a user, but not from the project.
         let is_tested = match remedy.kind {
-            Kind::OwnFix => post.by_reporter || !post.by_project(),
-            Kind::Parting => false,
-            _ => post.news == Some(News::Works) && post.by_reporter && !post.author.is_maintainer(),
+            RemedyKind::OwnFix => post.by_reporter || !post.by_project(),
+            RemedyKind::ClosingNote => false,
+            _ => {
+                post.outcome == Some(Outcome::Works)
+                    && post.by_reporter
+                    && !post.author.is_maintainer()
+            }
         };
         let weight = if is_tested && post.by_reporter {
-            remedy.weight.max(CONFIRMED) + lateness(place)
+            remedy.weight.max(CONFIRMED) + recency_bonus(place)
         } else if remedy.weight >= NAMED {
-            remedy.weight + lateness(place)
+            remedy.weight + recency_bonus(place)
         } else {
-            remedy.weight -= self.digression(place);
+            remedy.weight -= self.off_topic_penalty(place);
             remedy.weight
         };
         self.candidates.push(Candidate {
@@ -115,8 +122,8 @@ impl<'a> Trial<'a> {
         });
     }
 
-    /// What a suggestion loses if the talk has moved on from an earlier one that still stands.
-    fn digression(&self, place: usize) -> f32 {
+    /// Lowers a suggestion that follows the reporter's reply to an earlier, unrefuted one.
+    fn off_topic_penalty(&self, place: usize) -> f32 {
         let reply = self.posts[..place]
             .iter()
             .rposition(|post| post.by_reporter);
@@ -129,51 +136,54 @@ impl<'a> Trial<'a> {
         }
     }
 
-    /// The candidate that good news is about. None if it is about the post's own remedy.
-    fn credited(&self, place: usize, subjects: Subjects, own: Option<Remedy>) -> Option<usize> {
+    /// The candidate that a report of success is about. None if it is about the post's own remedy.
+    fn credited(&self, place: usize, targets: Targets, own: Option<Remedy>) -> Option<usize> {
         let post = &self.posts[place];
         let own = own.filter(|own| own.weight >= NAMED);
-        let (is_pointed, is_linked) = (subjects.is_pointed, subjects.is_linked);
-        let mut all = if own.is_none() && !is_pointed {
-            self.implied(place, subjects.all)
+        let (is_explicit, is_linked) = (targets.is_explicit, targets.is_linked);
+        let mut all = if own.is_none() && !is_explicit {
+            self.implied(place, targets.all)
         } else {
-            subjects.all
+            targets.all
         };
-        // A passer-by's "it works now" may be about anything but a change or a named solution.
-        let least = if post.by_reporter {
+        // Another user's "it works now" may be about anything but a change or a named solution.
+        let min_weight = if post.by_reporter {
             f32::MIN
-        } else if is_pointed || post.has(Cue::Thanks) {
+        } else if is_explicit || post.has(Cue::Thanks) {
             PLAUSIBLE
         } else {
             NAMED
         };
         all.retain(|&index| {
-            self.candidates[index].remedy.weight >= least
-                && (is_pointed || !self.candidates[index].is_refuted)
+            self.candidates[index].remedy.weight >= min_weight
+                && (is_explicit || !self.candidates[index].is_refuted)
         });
-        let rivals = all
+        let plausible = all
             .iter()
             .filter(|&&index| self.is_plausible(index))
             .count();
-        all.retain(|&index| rivals == 0 || self.is_plausible(index));
+        all.retain(|&index| plausible == 0 || self.is_plausible(index));
 
-        let echo = |index: usize| subjects::echo(post, &self.posts[self.candidates[index].post]);
-        let fitness = |index: usize| {
+        let shared_terms =
+            |index: usize| targets::shared_terms(post, &self.posts[self.candidates[index].post]);
+        let score = |index: usize| {
             self.candidates[index].remedy.weight
                 + 0.3 * index as f32
-                + 0.5 * echo(index).min(4) as f32
+                + 0.5 * shared_terms(index).min(4) as f32
         };
-        let ranked = all.into_iter().map(|index| (fitness(index), index));
+        let ranked = all.into_iter().map(|index| (score(index), index));
         let (_, chosen) = ranked.max_by(|a, b| a.0.total_cmp(&b.0))?;
-        let credit =
-            usize::from(is_pointed) + usize::from(post.has(Cue::Thanks)) + echo(chosen).min(2);
+        let credit = usize::from(is_explicit)
+            + usize::from(post.has(Cue::Thanks))
+            + shared_terms(chosen).min(2);
         let is_credited = match own {
             Some(own) if own.kind.is_change() => is_linked,
             // "Reinstalling fixed it" is too brief to stand by itself.
             Some(own) => {
-                rivals == 1 && credit + usize::from(!post.sentences[own.sentence].1.is_long()) >= 2
+                plausible == 1
+                    && credit + usize::from(!post.sentences[own.sentence].1.is_long()) >= 2
             }
-            None => rivals > 0 || credit > 0,
+            None => plausible > 0 || credit > 0,
         };
         is_credited.then_some(chosen)
     }
@@ -187,11 +197,11 @@ impl<'a> Trial<'a> {
         };
         if self.posts[..place]
             .last()
-            .is_some_and(|previous| previous.voice == Voice::Triage)
+            .is_some_and(|previous| previous.source == Source::Triage)
         {
             fresh.clear();
         } else if self.standing().any(by_reporter) {
-            // More good news is about the same remedy, unless a change has come since.
+            // A further report of success is about the same remedy, unless a change has come since.
             fresh.retain(|&index| self.candidates[index].remedy.kind.is_change());
         } else if !fresh.iter().any(|&index| self.is_plausible(index)) {
             // "I will try that", and later "it worked".
@@ -207,22 +217,22 @@ impl<'a> Trial<'a> {
     fn confirm(&mut self, place: usize, index: usize) {
         let (post, candidate) = (&self.posts[place], &mut self.candidates[index]);
         let is_author = self.posts[candidate.post].author.login == post.author.login;
-        let is_witness = post.by_reporter || !is_author && !post.by_project();
-        let least = if post.by_reporter {
+        let is_independent = post.by_reporter || !is_author && !post.by_project();
+        let min_weight = if post.by_reporter {
             CONFIRMED
         } else {
-            SECONDED
+            CONFIRMED_BY_OTHER
         };
-        candidate.weight = (candidate.weight + 0.5).max(least + lateness(candidate.post));
-        candidate.confirmed_by = candidate.confirmed_by.or(is_witness.then_some(place));
+        candidate.weight = (candidate.weight + 0.5).max(min_weight + recency_bonus(candidate.post));
+        candidate.confirmed_by = candidate.confirmed_by.or(is_independent.then_some(place));
         candidate.is_refuted = false;
     }
 
-    fn refute(&mut self, post: &Post, mut subjects: Subjects) {
-        if !subjects.is_pointed && (subjects.all.is_empty() || post.has(Cue::Relapse)) {
+    fn refute(&mut self, post: &Post, mut targets: Targets) {
+        if !targets.is_explicit && (targets.all.is_empty() || post.has(Cue::Relapse)) {
             // "I will try that" or "it works", and later "no, it does not".
             let is_writer = |place: usize| self.posts[place].author.login == post.author.login;
-            let vouched = |index: &usize| {
+            let was_confirmed_by_writer = |index: &usize| {
                 let candidate = &self.candidates[*index];
                 post.by_reporter && is_writer(candidate.post)
                     || candidate.confirmed_by.is_some_and(is_writer)
@@ -231,10 +241,12 @@ impl<'a> Trial<'a> {
                 .candidates
                 .iter()
                 .rposition(|candidate| !candidate.is_refuted);
-            let last = last.filter(|_| subjects.all.is_empty());
-            subjects
-                .all
-                .extend((0..self.candidates.len()).filter(vouched).chain(last));
+            let last = last.filter(|_| targets.all.is_empty());
+            targets.all.extend(
+                (0..self.candidates.len())
+                    .filter(was_confirmed_by_writer)
+                    .chain(last),
+            );
         }
         if post.by_reporter {
             // Whatever was suggested earlier has not helped so far either.
@@ -245,10 +257,10 @@ impl<'a> Trial<'a> {
             // "Same error here" does not say that anything was tried.
             return;
         }
-        // Passers-by who write under a closed issue often run a release from before the fix.
+        // Other users who write under a closed issue often run a release from before the fix.
         let is_decisive = post.by_reporter || post.author.is_maintainer() || !self.thread.closed;
         let is_late = self.is_after_closing(post);
-        for index in subjects.all {
+        for index in targets.all {
             let candidate = &mut self.candidates[index];
             let is_change = candidate.remedy.kind.is_change();
             let is_outvoted = !post.by_reporter && candidate.confirmed_by.is_some() && !is_change;
@@ -258,15 +270,15 @@ impl<'a> Trial<'a> {
                 candidate.weight -= DOUBTED;
             }
         }
-        self.closing_held &= !(is_decisive && is_late);
+        self.closing_fix_holds &= !(is_decisive && is_late);
     }
 
-    fn revert(&mut self, post: &Post, subjects: &Subjects) {
+    fn revert(&mut self, post: &Post, targets: &Targets) {
         for (index, candidate) in self.candidates.iter_mut().enumerate() {
-            let is_meant = !subjects.is_linked || subjects.all.contains(&index);
+            let is_meant = !targets.is_linked || targets.all.contains(&index);
             candidate.is_refuted |= is_meant && candidate.remedy.kind.is_change();
         }
-        self.closing_held &= !self.is_after_closing(post);
+        self.closing_fix_holds &= !self.is_after_closing(post);
     }
 
     fn is_after_closing(&self, post: &Post) -> bool {
@@ -275,18 +287,18 @@ impl<'a> Trial<'a> {
             .is_some_and(|closed| post.time > closed)
     }
 
-    /// The reporter replies with no news: with parting thanks, or to carry on.
-    fn acknowledge(&mut self, place: usize, subjects: &Subjects) {
+    /// The reporter replies with no outcome: with final thanks, or to carry on.
+    fn acknowledge(&mut self, place: usize, targets: &Targets) {
         let post = &self.posts[place];
         let is_last_word = !self.posts[place + 1..]
             .iter()
             .any(|later| later.by_reporter);
         let carries_on = post.has(Cue::Empty) || post.has_question();
-        let is_content =
+        let is_satisfied =
             is_last_word && !carries_on && (post.has(Cue::Thanks) || post.has(Cue::Filler));
-        for &index in &subjects.all {
+        for &index in &targets.all {
             let candidate = &mut self.candidates[index];
-            if is_content {
+            if is_satisfied {
                 candidate.weight += if self.thread.closed {
                     THANKED
                 } else {
@@ -304,7 +316,7 @@ impl<'a> Trial<'a> {
     }
 }
 
-/// Of two like fixes the later one knows more.
-fn lateness(post: usize) -> f32 {
+/// Breaks a tie between similar fixes in favour of the later one.
+fn recency_bonus(post: usize) -> f32 {
     0.5 - 1.0 / (post + 2) as f32
 }
