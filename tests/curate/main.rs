@@ -3,6 +3,7 @@
 mod backtest;
 mod browse;
 mod browser;
+mod checkout;
 mod drafts;
 mod generated;
 mod project;

@@ -4,7 +4,10 @@ mod catalogue;
 mod comment;
 mod founding;
 mod interface;
+mod layers;
+mod library;
 mod manual;
+mod regression;
 mod roots;
 mod terminal;
 

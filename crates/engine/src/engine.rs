@@ -1,7 +1,7 @@
 //! The one call that every front end makes.
 
 use crate::catalogue::Catalogue;
-use crate::diagnosis::{self, Diagnosis, Options};
+use crate::diagnosis::{self, Diagnosis, Options, Silence, Verdict};
 use crate::error::Error;
 use crate::past::{Asker, Past, Query, Starter};
 use crate::project::Project;
@@ -82,7 +82,11 @@ impl Scanned<'_> {
         let related = past.related(&query);
         diagnosis.related = related.map_err(|error| Error::Past(error.into()))?;
         diagnosis.unread_logs = self.unread_logs;
-        diagnosis.decide(&self.project.config().policy());
+        let config = self.project.config();
+        diagnosis.decide(&config.policy());
+        if !self.asker.is_admitted && config.skip.covers(self.asker.login, &[]) {
+            diagnosis.verdict = Verdict::Silent(Silence::Skipped);
+        }
         Ok(diagnosis)
     }
 }

@@ -27,6 +27,8 @@ pub struct Asker<'a> {
     pub login: &'a str,
     /// Use only what existed before this time. None is now.
     pub time: Option<DateTime<Utc>>,
+    /// The caller has applied the config's `skip` itself. The App does, since a maintainer can overrule it.
+    pub is_admitted: bool,
 }
 
 /// A built-in resolution file. Its phrases are folded at build time, so that only a match is ever parsed.

@@ -3,7 +3,7 @@
 use std::io::Write;
 
 use anyhow::Result;
-use triage_engine::diagnosis::{Related, Silence, Verdict};
+use triage_engine::diagnosis::Related;
 use triage_engine::{Diagnosis, Engine, Past, Project, Query};
 
 use crate::find::Finder;
@@ -66,10 +66,6 @@ impl History {
         for thread in self.store.threads(repository)? {
             let thread = thread?;
             let mut diagnosis = engine.diagnose(thread.report(), project, &mut past)?;
-            // The stored labels may have been added later, so only the author counts.
-            if project.config().skip.covers(&thread.author.login, &[]) {
-                diagnosis.verdict = Verdict::Silent(Silence::Skipped);
-            }
             // Where there would be no comment, nothing would be shown.
             let comments = diagnosis.would_comment();
             for related in &mut diagnosis.related {

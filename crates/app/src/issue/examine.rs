@@ -46,6 +46,7 @@ impl Visit<'_> {
                 number: Some(self.number),
                 login: &issue.author.login,
                 time: None,
+                is_admitted: true,
             });
             let report = replies
                 .iter()

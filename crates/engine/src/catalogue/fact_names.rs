@@ -18,7 +18,7 @@ pub const CODE_FACTS: [(&str, &str); 9] = [
         "symbol.scope",
         "That name with no `vtable for` or `typeinfo for`: the key for finding its library.",
     ),
-    ("symbol.base", "The last window of the name."),
+    ("symbol.base", "The last part of the name."),
     ("symbol.language", "`c`, `c++` or `rust`."),
     (
         "symbol.version",

@@ -117,31 +117,35 @@ pub fn accepted<'a>(
         let matches: Vec<_> = contenders
             .filter_map(|hit| accept(catalogue, scan, facts, window, hit, trace))
             .collect();
-        let is_kept = |found: &Match<'a>| {
-            let mut rivals = matches
-                .iter()
-                .filter(|rival| !std::ptr::eq(*rival, found) && compete(rival.hit, found.hit));
-            let winner = rivals.find(|rival| {
-                rival.displaces(found)
-                    && (rival.hit.span.overlaps(&found.hit.span) || yields_whole_line(found, rival))
-            });
-            // Losing to another pattern of its own signature says nothing about the signature.
-            if let Some(winner) = winner.filter(|winner| winner.hit.entry != found.hit.entry) {
-                let outcome = if winner.supersedes(found) {
-                    Outcome::Superseded(winner.signature)
-                } else {
-                    Outcome::Displaced(winner.signature)
-                };
-                trace.set_aside(window, found.hit, &outcome);
-            }
-            winner.is_none()
+        let beats = |rival: &Match<'a>, found: &Match<'a>| {
+            !std::ptr::eq(rival, found)
+                && compete(rival.hit, found.hit)
+                && rival.displaces(found)
+                && (rival.hit.span.overlaps(&found.hit.span) || yields_whole_line(found, rival))
         };
-        let kept: Vec<bool> = matches.iter().map(is_kept).collect();
+        let winner_over = |found| matches.iter().position(|rival| beats(rival, found));
+        let winners: Vec<_> = matches.iter().map(winner_over).collect();
+        for (found, winner) in matches.iter().zip(&winners) {
+            // Name the match that kept the words in the end. Claims can be circular, so the chain is bounded.
+            let chain = std::iter::successors(*winner, |&index| winners[index]);
+            let winner = chain
+                .take(matches.len())
+                .last()
+                .map(|index| &matches[index]);
+            // Losing to another pattern of its own signature says nothing about the signature.
+            match winner.filter(|winner| winner.hit.entry != found.hit.entry) {
+                Some(by) if by.supersedes(found) => {
+                    trace.set_aside(window, found.hit, &Outcome::Superseded(by.signature));
+                }
+                Some(by) => trace.set_aside(window, found.hit, &Outcome::Displaced(by.signature)),
+                None => {}
+            }
+        }
         accepted.extend(
             matches
                 .into_iter()
-                .zip(kept)
-                .filter_map(|(found, kept)| kept.then_some(found)),
+                .zip(winners)
+                .filter_map(|(found, winner)| winner.is_none().then_some(found)),
         );
     }
     accepted

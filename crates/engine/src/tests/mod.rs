@@ -1,5 +1,9 @@
 //! The engine as a whole, on the catalogue in the checkout.
 
+mod failed_steps;
+mod intent;
+mod long_logs;
+
 use std::path::Path;
 use std::sync::LazyLock;
 
@@ -23,4 +27,13 @@ fn diagnose_with(catalogue: Catalogue, report: Report<'_>) -> Diagnosis {
     let engine = Engine::new(catalogue, &[]);
     let project = engine.default_project();
     engine.diagnose(report, &project, &mut NoPast).unwrap()
+}
+
+const MISSING_ZLIB: &str = "pack.c:4:10: fatal error: zlib.h: No such file or directory\n";
+
+/// The signature that a comment would lead with.
+fn posted(report: Report<'_>) -> Option<String> {
+    let diagnosis = diagnose(report);
+    let lead = diagnosis.lead().filter(|_| diagnosis.would_comment());
+    lead?.signature.clone()
 }

@@ -106,6 +106,7 @@ impl Thread {
             number: Some(self.number),
             login: &self.author.login,
             time: Some(self.created_at),
+            is_admitted: false,
         })
     }
 }

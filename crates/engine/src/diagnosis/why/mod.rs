@@ -52,8 +52,8 @@ pub(super) struct Trace<'a> {
     catalogue: &'a Catalogue,
     why: bool,
     why_not: Option<&'a str>,
-    /// Each with its position.
-    set_aside: Vec<(usize, SetAside)>,
+    /// Each with its position, and its signature's index.
+    set_aside: Vec<((usize, usize), SetAside)>,
     findings: Vec<(Scores, Option<Lack>)>,
     /// As the first finding sees them.
     facts: Option<Vec<Fact>>,
@@ -82,7 +82,8 @@ impl<'a> Trace<'a> {
                 line: window.page.line(hit.span.lines.start).origin.line,
                 reason: outcome.describe(),
             };
-            self.set_aside.push((window.position_of(hit), entry));
+            self.set_aside
+                .push(((window.position_of(hit), hit.entry), entry));
         }
     }
 
@@ -113,7 +114,7 @@ impl<'a> Trace<'a> {
     }
 
     pub fn finish(mut self, scan: &Scan, facts: &Facts<'_>) -> Reasons {
-        self.set_aside.sort_by_key(|(position, _)| *position);
+        self.set_aside.sort_by_key(|(order, _)| *order);
         let why_not = self.why_not.map(|id| self.why_not(id, scan));
         let why = self.why.then(|| {
             let facts =
