@@ -61,3 +61,22 @@ fn a_duplicate_keeps_a_remedy_that_was_confirmed_in_it() {
     assert_quotes(&resolution, "duplicate", 1, "Reinstall libtiles.");
     assert_eq!(resolution["solved"], true);
 }
+
+#[test]
+fn a_duplicate_symbol_or_key_marks_no_duplicate() {
+    let comments = [
+        "duplicate symbol _foo, see #7",
+        "Duplicate key reported in the log of #7",
+        "We had duplicate definitions in #7 too.",
+        "The entry is duplicated in #7.",
+        "符号重复定义 #7",
+    ];
+    let threads = comments.iter().zip(1..);
+    let tracker = Tracker::with(threads.map(|(text, n)| closed(n, &[("maintainer", text)])));
+    for (text, number) in comments.iter().zip(1..) {
+        let resolution = tracker.resolution(number, &[]);
+        assert_ne!(resolution["status"], "duplicate", "{text}");
+    }
+    let both = "The duplicate symbol makes this a duplicate of #7.";
+    assert_eq!(mined(closed(1, &[("maintainer", both)]))["via"], url(7));
+}

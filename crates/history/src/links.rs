@@ -1,5 +1,9 @@
 //! Finds the issues that a text links.
 
+use std::cell::LazyCell;
+
+use crate::duplicate;
+
 /// How far before a link the words that make it a duplicate's original may stand.
 const REACH: usize = 80;
 
@@ -25,7 +29,8 @@ pub fn mentions(text: &str, home: &str, repo: &str, number: u64) -> bool {
 
 /// Each link, with the repository that it names.
 fn links(text: &str) -> impl Iterator<Item = (Option<&str>, Link)> {
-    memchr::memchr2_iter(b'#', b'/', text.as_bytes()).filter_map(|at| {
+    let masked = LazyCell::new(|| duplicate::mask_other_senses(text));
+    memchr::memchr2_iter(b'#', b'/', text.as_bytes()).filter_map(move |at| {
         let (before, after) = (&text[..at], &text[at + 1..]);
         let digits = after.bytes().take_while(u8::is_ascii_digit).count();
         let (number, after) = (after[..digits].parse().ok()?, &after[digits..]);
@@ -44,6 +49,7 @@ fn links(text: &str) -> impl Iterator<Item = (Option<&str>, Link)> {
         {
             return None;
         }
+        let before = &masked[..before.len()];
         let lead =
             before[before.ceil_char_boundary(before.len().saturating_sub(REACH))..].to_lowercase();
         let is_original = ["dup", "same as", "in favo", "重复"]
@@ -78,5 +84,42 @@ mod tests {
             .collect();
         assert_eq!(found, [(1, false), (2, false), (4, false), (8, true)]);
         assert!(mentions(text, "a/b", "c/d", 5) && !mentions(text, "a/b", "c/d", 1));
+    }
+
+    #[test]
+    fn only_a_duplicate_issue_has_an_original() {
+        let is_marked = |text: &str| in_text(text, "a/b").any(|link| link.is_original);
+        for text in [
+            "Dupe #12",
+            "**Duplicate** of #12",
+            "This crash in the decoder is a duplicate of #12.",
+            "Closing as a duplicate, see #12",
+            "It's probably a dup: https://github.com/a/b/issues/12",
+            "Please don't open duplicate issues, see #12",
+            "The duplicate symbol error makes this a duplicate of #12",
+            "```\nld: duplicate symbol _foo\n```\n+duplicate\n#12",
+            "这个问题重复了，见 #12",
+        ] {
+            assert!(is_marked(text), "{text}");
+        }
+        for text in [
+            "duplicate symbol _foo, see #12",
+            "Duplicate key in #12",
+            "duplicate `main` in #12",
+            "duplicate request ids, see #12",
+            "The entries are duplicated, see #12",
+            "The second row is a duplicate of the first, see #12",
+            "It removes duplicates, see #12",
+            "ld: 3 duplicates, see #12",
+            "It prints `duplicate`, see #12",
+            "```\nDuplicate, see #12\n```",
+            "The speedup came with #12",
+            "We deduplicate since #12",
+            "dup(2) fails, see #12",
+            "符号重复，见 #12",
+            "重复定义，见 #12",
+        ] {
+            assert!(!is_marked(text), "{text}");
+        }
     }
 }

@@ -1,9 +1,11 @@
 //! Reduces a sentence to the plain words and placeholders that cues are written in, and reads its links.
 
 use std::sync::LazyLock;
-use triage_engine::github_names::locate;
 
 use regex::Regex;
+use triage_engine::github_names::locate;
+
+use crate::duplicate;
 
 static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
     let kinds = [
@@ -118,7 +120,8 @@ impl Link {
 pub fn read(sentence: &str, home: &Repo) -> Tokens {
     let mut tokens = Tokens::default();
     let mut previous = "";
-    for found in TOKEN.find_iter(sentence) {
+    let sentence = duplicate::mask_other_senses(sentence);
+    for found in TOKEN.find_iter(&sentence) {
         let token = found.as_str();
         let is_pull_number = matches!(previous, "PR" | "pr") && token.parse::<u32>().is_ok();
         let is_fix_number = matches!(previous, "in" | "by") && is_bare_fix(&tokens.words, token);
