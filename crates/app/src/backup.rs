@@ -7,8 +7,10 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 use rusqlite::{Connection, OpenFlags};
 
-use super::{database, queue, store};
+use crate::lock::lock;
+use crate::{queue, store};
 use triage_history as history;
+use triage_history::database::create_private;
 
 /// The queue comes first: a job that finishes during the backup is then repeated, which is safe, and not lost.
 const DATABASES: [&str; 3] = [queue::FILE, store::FILE, history::FILE_NAME];
@@ -43,7 +45,7 @@ pub fn restore(backup: &Path, data_dir: &Path, replace: bool) -> Result<()> {
         backup.display(),
         DATABASES.join(", ")
     );
-    let _lock = database::lock(data_dir)?;
+    let _lock = lock(data_dir)?;
     ensure!(
         replace || databases_in(data_dir).is_empty(),
         "{} holds data already; give --replace to overwrite it",
@@ -72,7 +74,7 @@ fn stage(from: &Path, names: &[&str], parent: &Path) -> Result<tempfile::TempDir
     let staged = tempfile::tempdir_in(parent)
         .with_context(|| format!("cannot write to {}", parent.display()))?;
     let folder = staged.path().join(STAGED);
-    database::create_private(&folder)?;
+    create_private(&folder)?;
     for name in names {
         let source = from.join(name);
         copy(&source, &folder.join(name))

@@ -6,11 +6,11 @@
 pub mod action;
 pub mod backup;
 mod bot;
-mod database;
 mod event;
 mod identity;
 mod issue;
 mod knowledge;
+mod lock;
 mod metrics;
 mod past;
 pub mod queue;
@@ -22,7 +22,6 @@ mod store;
 use aws_lc_rs::digest::{SHA256, digest};
 
 use bot::Bot;
-pub use database::create_private;
 pub use store::{Recorded, recorded};
 
 pub fn hex(bytes: &[u8]) -> String {

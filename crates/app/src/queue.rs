@@ -3,16 +3,16 @@
 //! Each installation has its own line. A finished delivery keeps only its id, to recognise a repeat.
 
 use std::path::Path;
-use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use anyhow::Result;
 use chrono::Utc;
-use rusqlite::{Connection, OptionalExtension, TransactionBehavior, params};
+use rusqlite::{Connection, TransactionBehavior, params};
 use serde::Serialize;
 
 use super::event::Event;
 use triage_github::model::Id;
+use triage_history::database::{Database, Schema};
 
 pub const FILE: &str = "queue.sqlite";
 /// As long as any GitHub can redeliver.
@@ -37,7 +37,16 @@ const MIGRATIONS: &[&str] = &["
     CREATE TABLE probe (id INTEGER PRIMARY KEY, at INTEGER);
 "];
 
-pub struct Queue(Mutex<Connection>);
+const SCHEMA: Schema = Schema {
+    file: FILE,
+    migrations: MIGRATIONS,
+    // Losing a note of progress only repeats a job, so only `add` waits for the disk.
+    pragmas: "PRAGMA synchronous = NORMAL",
+    busy_timeout: Duration::from_secs(5),
+    if_deleted: "waiting deliveries are lost, and catching up finds the issues that changed since its last round",
+};
+
+pub struct Queue(Database);
 
 pub struct Delivery {
     pub guid: String,
@@ -80,26 +89,23 @@ fn now_ms() -> i64 {
 
 impl Queue {
     pub fn open(data_dir: &Path) -> Result<Self> {
-        let db = super::database::open(data_dir, FILE, MIGRATIONS)?;
-        // Losing a note of progress only repeats a job, so only `add` waits for the disk.
-        db.pragma_update(None, "synchronous", "NORMAL")?;
-        Ok(Self(Mutex::new(db)))
+        Database::open(data_dir, &SCHEMA).map(Self)
     }
 
     /// Returns when they are all on disk. A repeat changes nothing, but revives a delivery that was set aside.
     pub fn add<'a>(&self, deliveries: impl IntoIterator<Item = &'a Delivery>) -> Result<()> {
-        let mut db = self.db();
-        db.pragma_update(None, "synchronous", "FULL")?;
-        let added = insert(&mut db, deliveries);
-        db.pragma_update(None, "synchronous", "NORMAL")?;
-        added
+        self.0.with(|db| {
+            db.pragma_update(None, "synchronous", "FULL")?;
+            let added = insert(db, deliveries);
+            db.pragma_update(None, "synchronous", "NORMAL")?;
+            added
+        })
     }
 
     /// The installations that have work due.
     pub fn lines(&self) -> Result<Vec<Id>> {
-        let db = self.db();
         // Skips through the index from one installation to the next, so a long line costs nothing.
-        let mut lines = db.prepare_cached(
+        self.0.rows(
             "WITH RECURSIVE line(id) AS (
                 SELECT min(installation) FROM deliveries WHERE state = 'waiting'
                 UNION ALL
@@ -107,20 +113,14 @@ impl Queue {
                 FROM line WHERE id IS NOT NULL)
              SELECT id FROM line
              WHERE EXISTS (SELECT 1 FROM deliveries WHERE state = 'waiting' AND installation = line.id AND due <= ?1)",
-        )?;
-        Ok(lines
-            .query_map([now_ms()], |row| row.get(0))?
-            .collect::<Result<_, _>>()?)
+[now_ms()], |row| row.get(0))
     }
 
     /// The oldest job that is due. The try is counted first, so that one that kills the process is set aside too.
     pub fn take(&self, installation: Id) -> Result<Option<Job>> {
-        let db = self.db();
-        let mut take = db.prepare_cached(
-            "UPDATE deliveries SET attempts = attempts + 1 WHERE id =
+        let take =             "UPDATE deliveries SET attempts = attempts + 1 WHERE id =
                 (SELECT min(id) FROM deliveries WHERE state = 'waiting' AND installation = ?1 AND due <= ?2)
-             RETURNING id, guid, attempts, event",
-        )?;
+             RETURNING id, guid, attempts, event";
         let job = |row: &rusqlite::Row| {
             Ok(Job {
                 id: row.get(0)?,
@@ -129,16 +129,15 @@ impl Queue {
                 event: row.get(3)?,
             })
         };
-        Ok(take.query_one((installation, now_ms()), job).optional()?)
+        self.0.row(take, (installation, now_ms()), job)
     }
 
     pub fn settle(&self, job: i64, fate: &Fate) -> Result<()> {
-        let db = self.db();
         let update = |change: &str, values: &[&dyn rusqlite::ToSql]| {
-            db.prepare_cached(&format!(
-                "UPDATE deliveries SET {change} WHERE id = ?1 AND state = 'waiting'"
-            ))?
-            .execute(values)
+            self.0.execute(
+                &format!("UPDATE deliveries SET {change} WHERE id = ?1 AND state = 'waiting'"),
+                values,
+            )
         };
         let after = |wait: &Duration| now_ms() + wait.as_millis() as i64;
         match fate {
@@ -167,7 +166,7 @@ impl Queue {
         repository: Option<Id>,
         issue: Option<Id>,
     ) -> Result<()> {
-        self.db().execute(
+        self.0.execute(
             "UPDATE deliveries SET state = 'done', event = NULL, subject = NULL, error = NULL
              WHERE state IN ('waiting', 'failed') AND installation = ?2 AND id < ?1
                AND (?3 IS NULL OR repository = ?3) AND (?4 IS NULL OR issue = ?4)",
@@ -178,17 +177,14 @@ impl Queue {
 
     /// The text of finished deliveries lingers in the write-ahead log until that is emptied.
     pub fn erase_log(&self) -> Result<()> {
-        Ok(self.db().execute_batch("PRAGMA wal_checkpoint(TRUNCATE)")?)
+        self.0.erase_log()
     }
 
     /// Those set aside, then those waiting.
     pub fn list(&self) -> Result<Vec<Listed>> {
-        let db = self.db();
-        let mut list = db.prepare(
-            "SELECT guid, state, kind, subject, attempts, error FROM deliveries
-             WHERE state IN ('failed', 'waiting') ORDER BY state, id",
-        )?;
-        let listed = list.query_map([], |row| {
+        let list = "SELECT guid, state, kind, subject, attempts, error FROM deliveries
+             WHERE state IN ('failed', 'waiting') ORDER BY state, id";
+        self.0.rows(list, [], |row| {
             let (delivery, state, event, subject, attempts, error) = row.try_into()?;
             Ok(Listed {
                 delivery,
@@ -198,45 +194,37 @@ impl Queue {
                 attempts,
                 error,
             })
-        })?;
-        Ok(listed.collect::<Result<_, _>>()?)
+        })
     }
 
     /// Makes one unfinished delivery due now, or all those set aside. Returns how many.
     pub fn retry(&self, guid: Option<&str>) -> Result<usize> {
-        Ok(self.db().execute(
+        self.0.execute(
             "UPDATE deliveries SET state = 'waiting', attempts = 0, due = ?2
              WHERE state != 'done' AND (guid = ?1 OR ?1 IS NULL AND state = 'failed')",
             params![guid, now_ms()],
-        )?)
+        )
     }
 
     /// How many are `waiting`, or `failed`.
     pub fn count(&self, state: &str) -> Result<i64> {
-        Ok(self.db().query_row(
-            "SELECT count(*) FROM deliveries WHERE state = ?1",
-            [state],
-            |row| row.get(0),
-        )?)
+        let sql = "SELECT count(*) FROM deliveries WHERE state = ?1";
+        Ok(self.0.row(sql, [state], |row| row.get(0))?.unwrap_or(0))
     }
 
     /// Fails if the disk takes no more.
     pub fn probe(&self) -> Result<()> {
-        self.db()
+        self.0
             .execute("REPLACE INTO probe VALUES (1, ?1)", [now_ms()])?;
         Ok(())
     }
 
     pub fn forget_old(&self) -> Result<()> {
-        self.db().execute(
+        self.0.execute(
             "DELETE FROM deliveries WHERE state = 'done' AND due < ?1",
             [now_ms() - REMEMBERED_MS],
         )?;
         Ok(())
-    }
-
-    fn db(&self) -> MutexGuard<'_, Connection> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 

@@ -2,10 +2,11 @@
 
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use triage_engine::diagnosis::Related;
 use triage_engine::project::ResolutionFile;
 
+use crate::database::create_private;
 use crate::index::{IndexState, Indexes};
 use crate::resolve::Resolver;
 use crate::store::{self, Repository, Store};
@@ -20,14 +21,8 @@ pub struct History {
 impl History {
     /// Opens the history in a data directory, and creates both if need be.
     pub fn open(data_dir: &Path) -> Result<Self> {
-        let mut builder = std::fs::DirBuilder::new();
-        // It may come to hold the issues of private repositories.
-        #[cfg(unix)]
-        std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-        let created = builder.recursive(true).create(data_dir);
-        created
-            .with_context(|| format!("cannot create the data directory {}", data_dir.display()))?;
-        let store = Store::open(&data_dir.join(store::FILE_NAME))?;
+        create_private(data_dir)?;
+        let store = Store::open(data_dir)?;
         Ok(Self {
             store,
             indexes: Indexes::new(data_dir.join(INDEX_FOLDER)),

@@ -1,6 +1,6 @@
 //! Reads the import format: JSON Lines, one issue a line.
 
-use std::io::BufRead;
+use std::io::{BufRead, BufReader, BufWriter, Seek, Write};
 
 use anyhow::{Context, Result, anyhow};
 
@@ -17,6 +17,7 @@ pub struct Imported {
 
 /// Stores every line or, if one is bad, none.
 pub fn import(store: &Store, repository: &Repository, input: impl BufRead) -> Result<Imported> {
+    let input = spool(store, input)?;
     let mut imported = Imported::default();
     let changes = input.split(b'\n').zip(1u64..).filter_map(|(line, number)| {
         let thread = line
@@ -26,6 +27,21 @@ pub fn import(store: &Store, repository: &Repository, input: impl BufRead) -> Re
     });
     store.try_apply(repository, changes.map(|thread| thread.map(Change::Thread)))?;
     Ok(imported)
+}
+
+/// Copies the input to a temporary file, so that the database is not locked while a pipe is slow.
+fn spool(store: &Store, input: impl BufRead) -> Result<impl BufRead> {
+    let cannot_write = || format!("cannot write to {}", store.data_dir().display());
+    let file = tempfile::tempfile_in(store.data_dir()).with_context(cannot_write)?;
+    let mut copy = BufWriter::new(&file);
+    for (line, number) in input.split(b'\n').zip(1u64..) {
+        let mut line = line.with_context(|| format!("line {number}"))?;
+        line.push(b'\n');
+        copy.write_all(&line).with_context(cannot_write)?;
+    }
+    copy.rewind().with_context(cannot_write)?;
+    drop(copy);
+    Ok(BufReader::new(file))
 }
 
 fn parse(line: &[u8], imported: &mut Imported) -> Result<Option<Thread>> {

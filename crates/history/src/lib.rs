@@ -4,6 +4,7 @@
 //! say how each ended, `written` adds the starter and maintainers' resolutions, and `gate` and `find` decide
 //! what is shown. Everything here blocks, and a [`History`] can be shared between threads.
 
+pub mod database;
 mod duplicate;
 mod find;
 mod gate;

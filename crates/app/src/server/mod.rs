@@ -20,7 +20,8 @@ use tokio::sync::{Notify, OnceCell, watch};
 
 use super::identity::Identity;
 use super::queue::Queue;
-use super::{Bot, database};
+use crate::bot::Bot;
+use crate::lock::lock;
 use triage_engine::{Engine, NoPast, Report};
 use triage_github::{App, Host, HostSettings, Optional};
 
@@ -63,7 +64,7 @@ pub fn serve(settings: &Settings) -> Result<()> {
     let listener = front.block_on(TcpListener::bind(&settings.listen));
     let listener = listener
         .with_context(|| format!("cannot listen on {} (TRIAGE_LISTEN)", settings.listen))?;
-    let _lock = database::lock(&settings.data_dir)?;
+    let _lock = lock(&settings.data_dir)?;
     let service = Arc::new(Service {
         bot: Bot::open(
             &settings.data_dir,

@@ -37,7 +37,7 @@ async fn ask(
     service: Arc<Service>,
     question: fn(&Queue) -> Result<String>,
 ) -> Result<String, (StatusCode, String)> {
-    let answer = tokio::task::block_in_place(|| question(&service.queue));
+    let answer = question(&service.queue);
     answer.map_err(|error| {
         (
             StatusCode::SERVICE_UNAVAILABLE,

@@ -23,7 +23,7 @@ impl Folder {
             );
         }
         let (is_new, folder) = (!path.exists(), Self(path.into()));
-        crate::create_private(path)?;
+        triage_history::database::create_private(path)?;
         if is_new {
             folder.write(".gitignore", "*\n")?;
         }

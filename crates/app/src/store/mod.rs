@@ -4,17 +4,18 @@ mod remarks;
 mod repositories;
 
 use std::path::Path;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
 
 use anyhow::Result;
 use chrono::{DateTime, Utc};
-use rusqlite::{Connection, OptionalExtension, Row, params};
+use rusqlite::{Row, params};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::issue::Memory;
 use triage_github::model::Id;
 use triage_history::Thread;
+use triage_history::database::{Database, Schema};
 
 pub use remarks::{Recorded, recorded};
 pub use repositories::Watched;
@@ -65,7 +66,15 @@ const MIGRATIONS: &[&str] = &["
     INSERT INTO first_start VALUES (unixepoch());
 "];
 
-pub struct Store(Mutex<Connection>);
+const SCHEMA: Schema = Schema {
+    file: FILE,
+    migrations: MIGRATIONS,
+    pragmas: "",
+    busy_timeout: Duration::from_secs(5),
+    if_deleted: "the App finds its comments on GitHub again, but forgets their reactions and which were deleted",
+};
+
+pub struct Store(Database);
 
 /// Something removed, which a late delivery must not bring back.
 #[derive(Clone, Copy)]
@@ -91,15 +100,13 @@ fn time(row: &Row, column: usize) -> rusqlite::Result<DateTime<Utc>> {
 
 impl Store {
     pub fn open(data_dir: &Path) -> Result<Self> {
-        Ok(Self(Mutex::new(super::database::open(
-            data_dir, FILE, MIGRATIONS,
-        )?)))
+        Database::open(data_dir, &SCHEMA).map(Self)
     }
 
     pub fn forget_repository(&self, id: Id) -> Result<()> {
         self.execute("DELETE FROM gone WHERE kind = 'issue' AND scope = ?1", [id])?;
         self.execute("DELETE FROM repositories WHERE id = ?1", [id])?;
-        self.erase_log()
+        self.0.erase_log()
     }
 
     pub fn forget_issue(&self, repository: Id, number: Id) -> Result<()> {
@@ -107,7 +114,7 @@ impl Store {
             "DELETE FROM issues WHERE repository = ?1 AND number = ?2",
             [repository, number],
         )?;
-        self.erase_log()
+        self.0.erase_log()
     }
 
     pub fn memory(&self, repository: Id, number: Id) -> Result<Memory> {
@@ -157,15 +164,10 @@ impl Store {
     }
 
     pub fn is_gone(&self, what: Gone) -> Result<bool> {
-        Ok(self
-            .db()
-            .prepare_cached("SELECT 1 FROM gone WHERE (kind, scope, id) = (?1, ?2, ?3)")?
-            .exists(what.key())?)
-    }
-
-    /// Deleted text lingers in the write-ahead log until that is emptied.
-    fn erase_log(&self) -> Result<()> {
-        Ok(self.db().execute_batch("PRAGMA wal_checkpoint(TRUNCATE)")?)
+        self.0.exists(
+            "SELECT 1 FROM gone WHERE (kind, scope, id) = (?1, ?2, ?3)",
+            what.key(),
+        )
     }
 
     fn json<T: DeserializeOwned + Default>(
@@ -173,11 +175,7 @@ impl Store {
         query: &str,
         key: impl rusqlite::Params,
     ) -> Result<T> {
-        let text: Option<String> = self
-            .db()
-            .prepare_cached(query)?
-            .query_row(key, |row| row.get(0))
-            .optional()?;
+        let text: Option<String> = self.0.row(query, key, |row| row.get(0))?;
         Ok(text
             .map(|text| serde_json::from_str(&text))
             .transpose()?
@@ -185,11 +183,6 @@ impl Store {
     }
 
     fn execute(&self, statement: &str, values: impl rusqlite::Params) -> Result<()> {
-        self.db().prepare_cached(statement)?.execute(values)?;
-        Ok(())
-    }
-
-    fn db(&self) -> MutexGuard<'_, Connection> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.0.execute(statement, values).map(drop)
     }
 }

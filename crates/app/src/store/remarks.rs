@@ -4,14 +4,15 @@
 
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use chrono::{DateTime, Utc};
-use rusqlite::{Connection, OpenFlags, params};
+use rusqlite::params;
 use serde::Serialize;
 
-use super::{FILE, Store, time};
+use super::{FILE, SCHEMA, Store, time};
 use crate::issue::{Kind, Remark};
 use triage_github::model::Id;
+use triage_history::database::Database;
 
 const POLLED_FOR_SECONDS: i64 = 30 * 24 * 3600;
 const POLLS_A_ROUND: u32 = 50;
@@ -54,8 +55,7 @@ impl Store {
             ..
         } = remark;
         let withdrawn = marker.kind == Kind::Withdrawn;
-        let mut db = self.db();
-        let change = db.transaction()?;
+        self.0.write(|change| {
         change.execute(
             "UPDATE remarks SET ended = ?5, body = NULL
              WHERE repository = ?1 AND number = ?2 AND ended IS NULL AND (comment IS NOT ?3 OR digest != ?4)",
@@ -69,7 +69,8 @@ impl Store {
                 params![repository, number, comment, marker.kind.name(), marker.digest, signature, cause, body],
             )?;
         }
-        Ok(change.commit()?)
+        Ok(())
+})
     }
 
     pub fn record_deletion(&self, repository: Id, number: Id) -> Result<()> {
@@ -81,18 +82,14 @@ impl Store {
 
     /// Comments whose reactions are due a look. The older a comment, the longer between looks.
     pub fn comments_to_poll(&self, repository: Id) -> Result<Vec<Id>> {
-        let db = self.db();
-        let mut due = db.prepare_cached(
+        self.0.rows(
             "SELECT comment FROM remarks
              WHERE repository = ?1 AND comment IS NOT NULL AND ended IS NULL AND made_at > unixepoch() - ?2
                AND unixepoch() - polled_at >= (unixepoch() - made_at) / 2
              ORDER BY polled_at LIMIT ?3",
-        )?;
-        let comments = due.query_map(
             params![repository, POLLED_FOR_SECONDS, POLLS_A_ROUND],
             |row| row.get(0),
-        )?;
-        Ok(comments.collect::<Result<_, _>>()?)
+        )
     }
 
     /// Takes a comment's totals for and against, and credits what its earlier versions did not earn.
@@ -116,19 +113,14 @@ impl Store {
 
 /// Oldest first, of one repository or of all. Changes nothing, and works while the App runs.
 pub fn recorded(data_dir: &Path, repo: Option<&str>) -> Result<Vec<Recorded>> {
-    let path = data_dir.join(FILE);
-    if !path.exists() {
+    if !data_dir.join(FILE).exists() {
         return Ok(Vec::new());
     }
-    let db = Connection::open_with_flags(&path, OpenFlags::SQLITE_OPEN_READ_ONLY)
-        .with_context(|| format!("cannot open {}", path.display()))?;
-    let mut all = db.prepare(
-            "SELECT name, number, coalesce(title, ''), coalesce(url, ''), comment, kind,
+    let all = "SELECT name, number, coalesce(title, ''), coalesce(url, ''), comment, kind,
                     signature, cause, body, made_at, ended, up, down
              FROM remarks JOIN issues USING (repository, number) JOIN repositories ON repositories.id = repository
-             WHERE ?1 IS NULL OR name = ?1 COLLATE NOCASE ORDER BY remarks.id",
-        )?;
-    let remarks = all.query_map([repo], |row| {
+             WHERE ?1 IS NULL OR name = ?1 COLLATE NOCASE ORDER BY remarks.id";
+    Database::open_read_only(data_dir, &SCHEMA)?.rows(all, [repo], |row| {
         Ok(Recorded {
             repo: row.get(0)?,
             number: row.get(1)?,
@@ -144,6 +136,5 @@ pub fn recorded(data_dir: &Path, repo: Option<&str>) -> Result<Vec<Recorded>> {
             up: row.get(11)?,
             down: row.get(12)?,
         })
-    })?;
-    Ok(remarks.collect::<Result<_, _>>()?)
+    })
 }

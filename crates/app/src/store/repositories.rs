@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use chrono::{DateTime, Utc};
-use rusqlite::{OptionalExtension, Row, params};
+use rusqlite::{Row, params};
 
 use super::{Store, time};
 use triage_github::model::{Id, Repository};
@@ -51,17 +51,16 @@ impl Watched {
 impl Store {
     /// When the App first ran on this data directory.
     pub fn first_start(&self) -> Result<DateTime<Utc>> {
-        Ok(self
-            .db()
-            .query_row("SELECT at FROM first_start", [], |row| time(row, 0))?)
+        let at = self
+            .0
+            .row("SELECT at FROM first_start", [], |row| time(row, 0))?;
+        Ok(at.unwrap_or_else(Utc::now))
     }
 
     /// Whether its repositories were ever listed, or an event told of one.
     pub fn has_met(&self, installation: Id) -> Result<bool> {
-        Ok(self
-            .db()
-            .prepare_cached("SELECT 1 FROM installations WHERE id = ?1")?
-            .exists([installation])?)
+        self.0
+            .exists("SELECT 1 FROM installations WHERE id = ?1", [installation])
     }
 
     pub fn meet(&self, installation: Id) -> Result<()> {
@@ -85,34 +84,31 @@ impl Store {
             return Ok(known);
         }
         self.meet(installation)?;
-        Ok(self.db().query_one(
-            "INSERT INTO repositories VALUES (?1, ?2, ?3, ?4, ?4, NULL, unixepoch(), NULL)
+        self.0.write(|db| {
+            Ok(db.query_one(
+                "INSERT INTO repositories VALUES (?1, ?2, ?3, ?4, ?4, NULL, unixepoch(), NULL)
              ON CONFLICT DO UPDATE SET name = ?2, installation = ?3 RETURNING *",
-            params![repo.id, repo.full_name, installation, since.timestamp()],
-            Watched::from_row,
-        )?)
+                params![repo.id, repo.full_name, installation, since.timestamp()],
+                Watched::from_row,
+            )?)
+        })
     }
 
     pub fn watched(&self, id: Id) -> Result<Option<Watched>> {
-        Ok(self
-            .db()
-            .query_row(
-                "SELECT * FROM repositories WHERE id = ?1",
-                [id],
-                Watched::from_row,
-            )
-            .optional()?)
+        self.0.row(
+            "SELECT * FROM repositories WHERE id = ?1",
+            [id],
+            Watched::from_row,
+        )
     }
 
     /// Those of one installation or of all, the longest unchecked first.
     pub fn all_watched(&self, installation: Option<Id>) -> Result<Vec<Watched>> {
-        let db = self.db();
-        let mut all = db.prepare(
+        self.0.rows(
             "SELECT * FROM repositories WHERE ?1 IS NULL OR installation = ?1 ORDER BY checked_at",
-        )?;
-        Ok(all
-            .query_map([installation], Watched::from_row)?
-            .collect::<Result<_, _>>()?)
+            [installation],
+            Watched::from_row,
+        )
     }
 
     /// Makes a backlog of all that an installation's repositories hold at this time.

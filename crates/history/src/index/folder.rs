@@ -4,14 +4,16 @@
 //! the lock and catches up from the revision that its last commit names.
 
 use std::fs::{self, File, TryLockError};
-use std::io::ErrorKind;
+use std::io::{self, ErrorKind};
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use serde::{Deserialize, Serialize};
+use tantivy::directory::error::{OpenDirectoryError, OpenReadError};
 use tantivy::directory::{Directory, MmapDirectory};
 use tantivy::indexer::LogMergePolicy;
-use tantivy::{Index, IndexWriter};
+use tantivy::{Index, IndexWriter, TantivyError};
 
 use super::analyzer::Analyzer;
 use super::layout::{FORMAT, LAYOUT};
@@ -71,8 +73,13 @@ impl Folder {
     pub fn read(&self, thorough: bool) -> Result<(Revision, Snapshot)> {
         let verify = thorough || self.size() <= ALWAYS_VERIFIED_BYTES;
         let (index, revision) = self.open(verify)?;
-        let rarity = self.rarity(verify).context("its word counts are damaged")?;
+        let rarity = self.rarity(verify)?;
         Ok((revision, Snapshot::new(Segments::open(&index)?, rarity)))
+    }
+
+    /// Whether it is missing, fails its checksums or has another format.
+    pub fn is_damaged(&self) -> bool {
+        catch_panic(|| self.read(true)).is_err_and(|error| !is_system_error(&error))
     }
 
     /// Catches up with the store, from nothing if the index is of no use.
@@ -84,11 +91,17 @@ impl Folder {
         thorough: bool,
     ) -> Result<(Revision, Snapshot)> {
         let wanted = store.revision(repository)?;
-        let usable = self.open(thorough).ok().filter(|(index, revision)| {
-            revision.stamp == wanted.stamp
-                && revision.number <= wanted.number
-                && Segments::open(index).is_ok()
+        let opened = catch_panic(|| {
+            let (index, revision) = self.open(thorough)?;
+            Segments::open(&index)?;
+            Ok((index, revision))
         });
+        let usable = match opened {
+            Err(error) if is_system_error(&error) => return Err(error),
+            opened => opened.ok().filter(|(_, revision)| {
+                revision.stamp == wanted.stamp && revision.number <= wanted.number
+            }),
+        };
         let index = match usable {
             Some((index, revision)) if revision == wanted => index,
             Some((index, revision)) => {
@@ -120,7 +133,7 @@ impl Folder {
         let is_recent = |rarity: &Rarity| {
             opstamp.abs_diff(rarity.opstamp) <= segments.documents() / RECOUNT_AFTER_ONE_IN
         };
-        let rarity = match self.rarity(true).filter(is_recent) {
+        let rarity = match self.rarity(true).ok().filter(is_recent) {
             Some(rarity) => rarity,
             None => {
                 let rarity = segments.count_terms(opstamp)?;
@@ -164,13 +177,37 @@ impl Folder {
         Ok((index, payload.revision))
     }
 
-    fn rarity(&self, verify: bool) -> Option<Rarity> {
-        let file = MmapDirectory::open(&self.0)
-            .ok()?
-            .open_read(Path::new(RARITY_FILE))
-            .ok()?;
-        Rarity::from_bytes(file.read_bytes().ok()?).filter(|rarity| !verify || rarity.is_intact())
+    fn rarity(&self, verify: bool) -> Result<Rarity> {
+        let directory = MmapDirectory::open(&self.0).map_err(TantivyError::from)?;
+        let file = directory.open_read(Path::new(RARITY_FILE));
+        Rarity::from_bytes(file.map_err(TantivyError::from)?.read_bytes()?)
+            .filter(|rarity| !verify || rarity.is_intact())
+            .context("its word counts are damaged")
     }
+}
+
+/// tantivy trusts its files, and may panic on damaged ones.
+pub fn catch_panic<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| Err(anyhow!("the search panicked")))
+}
+
+/// Whether the system refused a read, as for want of permission or memory. That says nothing of the files.
+fn is_system_error(error: &anyhow::Error) -> bool {
+    let cause = match error.downcast_ref() {
+        Some(
+            TantivyError::IoError(io_error)
+            | TantivyError::OpenReadError(OpenReadError::IoError { io_error, .. })
+            | TantivyError::OpenDirectoryError(OpenDirectoryError::IoError { io_error, .. }),
+        ) => Some(&**io_error),
+        _ => error.downcast_ref::<io::Error>(),
+    };
+    cause.is_some_and(|cause| {
+        let is_misplaced = matches!(
+            cause.kind(),
+            ErrorKind::NotFound | ErrorKind::NotADirectory | ErrorKind::IsADirectory
+        );
+        cause.raw_os_error().is_some() && !is_misplaced
+    })
 }
 
 /// A thread that changes meanwhile is newer than `revision`, so the next update writes it again.

@@ -8,17 +8,16 @@ mod rarity;
 mod snapshot;
 
 use std::collections::HashMap;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result};
 use tantivy::directory::RamDirectory;
 
 use crate::store::{Repository, Revision, Store};
 use crate::thread::Thread;
 use analyzer::Analyzer;
-use folder::Folder;
+use folder::{Folder, catch_panic};
 use layout::LAYOUT;
 pub use layout::in_title;
 pub use rarity::Rarity;
@@ -52,14 +51,18 @@ impl Indexes {
         }
     }
 
-    /// Runs a search on an index that is up to date. If it fails, rebuilds the index and tries again.
+    /// Runs a search on an index that is up to date. If it fails on a damaged one, rebuilds that and tries again.
     pub fn search<T>(
         &self,
         store: &Store,
         repository: &Repository,
         mut search: impl FnMut(&Snapshot) -> Result<T>,
     ) -> Result<T> {
-        guarded(|| search(&*self.current(store, repository)?)).or_else(|error| {
+        catch_panic(|| search(&*self.current(store, repository)?)).or_else(|error| {
+            self.open().remove(&repository.id);
+            if !self.folder(repository).is_damaged() {
+                return Err(error);
+            }
             tracing::warn!(
                 repository = repository.name,
                 "rebuilding the search index: {error:#}"
@@ -74,10 +77,14 @@ impl Indexes {
     /// Checks the index for damage and brings it up to date, waiting for any other writer.
     pub fn update(&self, store: &Store, repository: &Repository) -> Result<Arc<Snapshot>> {
         let folder = self.folder(repository);
-        let updated = guarded(|| folder.update(&folder.lock()?, store, repository, true));
-        updated
-            .map(|index| self.keep(repository, index))
-            .or_else(|_| self.rebuild(store, repository))
+        let updated = catch_panic(|| folder.update(&folder.lock()?, store, repository, true));
+        match updated {
+            Ok(index) => Ok(self.keep(repository, index)),
+            Err(_) if folder.is_damaged() => self.rebuild(store, repository),
+            Err(error) => {
+                Err(error.context(format!("cannot update the index in {}", folder.0.display())))
+            }
+        }
     }
 
     pub fn rebuild(&self, store: &Store, repository: &Repository) -> Result<Arc<Snapshot>> {
@@ -100,7 +107,7 @@ impl Indexes {
     /// Its state, and its size in bytes.
     pub fn status(&self, store: &Store, repository: &Repository) -> Result<(IndexState, u64)> {
         let (folder, wanted) = (self.folder(repository), store.revision(repository)?);
-        let state = match guarded(|| folder.read(true)) {
+        let state = match catch_panic(|| folder.read(true)) {
             Ok((revision, _)) if revision == wanted => IndexState::Current,
             Ok(_) => IndexState::Behind,
             Err(_) if folder.0.exists() => IndexState::Unusable,
@@ -134,9 +141,11 @@ impl Indexes {
             return Ok(snapshot);
         }
         match folder.try_lock() {
-            Ok(Some(lock)) => {
-                Ok(self.keep(repository, folder.update(&lock, store, repository, false)?))
-            }
+            Ok(Some(lock)) => match folder.update(&lock, store, repository, false) {
+                Ok(index) => Ok(self.keep(repository, index)),
+                Err(error) if folder.is_damaged() => Err(error),
+                Err(_) => self.build_in_memory(store, repository),
+            },
             // A long import holds the lock. Results are read from the store, so nothing deleted can show.
             Ok(None) => Ok(snapshot),
             Err(_) => self.build_in_memory(store, repository),
@@ -196,7 +205,52 @@ pub fn in_memory(threads: impl Iterator<Item = Result<Thread>>) -> Result<Snapsh
     Ok(Snapshot::new(segments, rarity))
 }
 
-/// tantivy trusts its files, and may panic on damaged ones.
-fn guarded<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
-    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| Err(anyhow!("the index is damaged")))
+#[cfg(test)]
+mod tests {
+    use std::fs;
+
+    use super::*;
+    use crate::{Change, History};
+
+    #[test]
+    fn a_failed_search_rebuilds_only_a_damaged_index() {
+        let data = tempfile::tempdir().unwrap();
+        let History { store, indexes, .. } = History::open(data.path()).unwrap();
+        let repository = store.register("acme/widget", None, None).unwrap();
+        let thread = Thread {
+            number: 1,
+            title: "Memory grows during a slideshow".into(),
+            ..Thread::default()
+        };
+        store.apply(&repository, [Change::Thread(thread)]).unwrap();
+        indexes.update(&store, &repository).unwrap();
+        // A rebuilt segment has a new name.
+        let segment = || {
+            let files = fs::read_dir(indexes.folder(&repository).0).unwrap();
+            let mut paths = files.map(|file| file.unwrap().path());
+            paths.find(|path| path.extension().is_some_and(|found| found == "store"))
+        };
+        let first = segment().unwrap();
+
+        let failed = indexes.search::<()>(&store, &repository, |_| anyhow::bail!("a bad query"));
+        assert_eq!(failed.unwrap_err().to_string(), "a bad query");
+        let panicked = indexes.search::<()>(&store, &repository, |_| panic!("a bug in ranking"));
+        assert!(panicked.is_err());
+        assert_eq!(segment().unwrap(), first);
+
+        let mut harm = Some(|| {
+            let mut bytes = fs::read(&first).unwrap();
+            bytes[8] ^= 0xff;
+            fs::write(&first, bytes).unwrap();
+        });
+        let found = indexes.search(&store, &repository, |snapshot| match harm.take() {
+            Some(harm) => {
+                harm();
+                anyhow::bail!("a block cannot be unpacked")
+            }
+            None => snapshot.profile(1),
+        });
+        assert!(found.unwrap().is_some());
+        assert_ne!(segment().unwrap(), first);
+    }
 }

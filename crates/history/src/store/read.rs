@@ -1,7 +1,7 @@
 //! Reads threads, releases and cursors.
 
 use anyhow::Result;
-use rusqlite::{OptionalExtension, Params, Row};
+use rusqlite::Row;
 
 use super::{Repository, Store};
 use crate::thread::{Author, Comment, Release, Thread, Time};
@@ -13,12 +13,12 @@ impl Store {
             "SELECT login, association, bot, created_at, updated_at, url, body, number, title,
                 closed, closed_at, state_reason, closing_url, duplicate_of, labels
             FROM threads WHERE repository = ? AND number = ?";
-        let Some(mut thread) = self.rows(sql, key, thread_from)?.pop() else {
+        let Some(mut thread) = self.database.rows(sql, key, thread_from)?.pop() else {
             return Ok(None);
         };
         let sql = "SELECT login, association, bot, created_at, updated_at, url, body, id
             FROM comments WHERE repository = ? AND number = ?";
-        thread.comments = self.rows(sql, key, comment_from)?;
+        thread.comments = self.database.rows(sql, key, comment_from)?;
         thread
             .comments
             .sort_by_key(|comment| (comment.created_at, comment.id));
@@ -37,13 +37,15 @@ impl Store {
     /// The numbers of all threads, oldest first.
     pub fn numbers(&self, repository: &Repository) -> Result<Vec<u64>> {
         let sql = "SELECT number FROM threads WHERE repository = ? ORDER BY created_at, number";
-        self.rows(sql, [repository.id], |row| unsigned(row, 0))
+        self.database
+            .rows(sql, [repository.id], |row| unsigned(row, 0))
     }
 
     /// The threads that were written or deleted after this revision.
     pub(crate) fn changed_since(&self, repository: &Repository, revision: i64) -> Result<Vec<u64>> {
         let sql = "SELECT number FROM changes WHERE repository = ? AND revision > ?";
-        self.rows(sql, (repository.id, revision), |row| unsigned(row, 0))
+        self.database
+            .rows(sql, (repository.id, revision), |row| unsigned(row, 0))
     }
 
     /// How many threads and comments are stored.
@@ -51,13 +53,16 @@ impl Store {
         let sql = "SELECT (SELECT count(*) FROM threads WHERE repository = ?1),
             (SELECT count(*) FROM comments WHERE repository = ?1)";
         let counts = |row: &Row| Ok((unsigned(row, 0)?, unsigned(row, 1)?));
-        Ok(self.connection().query_row(sql, [repository.id], counts)?)
+        Ok(self
+            .database
+            .row(sql, [repository.id], counts)?
+            .unwrap_or_default())
     }
 
     /// Oldest first.
     pub fn releases(&self, repository: &Repository) -> Result<Vec<Release>> {
         let sql = "SELECT tag, published_at, notes FROM releases WHERE repository = ? ORDER BY published_at";
-        self.rows(sql, [repository.id], |row| {
+        self.database.rows(sql, [repository.id], |row| {
             Ok(Release {
                 tag: row.get(0)?,
                 published_at: time(row, 1)?.unwrap_or_default(),
@@ -68,23 +73,8 @@ impl Store {
 
     pub fn cursor(&self, repository: &Repository, name: &str) -> Result<Option<String>> {
         let sql = "SELECT value FROM cursors WHERE repository = ? AND name = ?";
-        Ok(self
-            .connection()
-            .query_row(sql, (repository.id, name), |row| row.get(0))
-            .optional()?)
-    }
-
-    fn rows<T>(
-        &self,
-        sql: &str,
-        params: impl Params,
-        convert: impl FnMut(&Row) -> rusqlite::Result<T>,
-    ) -> Result<Vec<T>> {
-        let connection = self.connection();
-        let mut select = connection.prepare_cached(sql)?;
-        Ok(select
-            .query_map(params, convert)?
-            .collect::<Result<_, _>>()?)
+        self.database
+            .row(sql, (repository.id, name), |row| row.get(0))
     }
 }
 

@@ -1,7 +1,7 @@
 //! Repositories, known by id. Names are aliases: they change, and pass to other repositories.
 
 use anyhow::Result;
-use rusqlite::{Connection, OptionalExtension, Params, Row, TransactionBehavior};
+use rusqlite::{Connection, OptionalExtension, Params, Row};
 use triage_engine::github_names::check_name;
 
 use super::Store;
@@ -35,8 +35,7 @@ impl Store {
         public: Option<bool>,
     ) -> Result<Repository> {
         check_name(name)?;
-        let mut connection = self.connection();
-        let named = by_name(&connection, name)?;
+        let named = self.repository(name)?;
         if let Some(known) = named.filter(|known| {
             public.is_none_or(|public| public == known.public)
                 && (github_id.is_none() || (github_id == known.github_id && name == known.name))
@@ -44,16 +43,16 @@ impl Store {
             return Ok(known);
         }
 
-        let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+        self.database.write(|transaction| {
         let same_id = github_id
-            .map(|id| by_github_id(&transaction, id))
+            .map(|id| by_github_id(transaction, id))
             .transpose()?
             .flatten();
         // A name that GitHub has given to another repository brings none of the old one's threads.
-        let same_name = by_name(&transaction, name)?
+        let same_name = by_name(transaction, name)?
             .filter(|known| github_id.is_none() || known.github_id.is_none());
         let id = match (same_id, same_name) {
-            (Some(known), Some(imported)) => absorb(&transaction, known.id, imported.id)?,
+            (Some(known), Some(imported)) => absorb(transaction, known.id, imported.id)?,
             (Some(known), None) | (None, Some(known)) => known.id,
             (None, None) => {
                 transaction.execute("INSERT INTO repositories (name) VALUES (?)", [name])?;
@@ -66,48 +65,42 @@ impl Store {
                 name = iif(?2 IS NULL, name, ?4) WHERE id = ?1",
             (id, github_id.map(u64::cast_signed), public, name),
         )?;
-        let repository =
-            transaction.query_row(&format!("{SELECT} WHERE id = ?"), [id], from_row)?;
-        transaction.commit()?;
-        Ok(repository)
+Ok(transaction.query_row(&format!("{SELECT} WHERE id = ?"), [id], from_row)?)
+})
     }
 
     /// The repository that has, or last had, this name.
     pub fn repository(&self, name: &str) -> Result<Option<Repository>> {
-        by_name(&self.connection(), name)
+        self.database.with(|connection| by_name(connection, name))
     }
 
     pub fn repository_by_id(&self, github_id: u64) -> Result<Option<Repository>> {
-        by_github_id(&self.connection(), github_id)
+        self.database
+            .with(|connection| by_github_id(connection, github_id))
     }
 
     pub fn repositories(&self) -> Result<Vec<Repository>> {
-        let connection = self.connection();
-        let mut select = connection.prepare(&format!("{SELECT} ORDER BY name"))?;
-        Ok(select.query_map([], from_row)?.collect::<Result<_, _>>()?)
+        self.database
+            .rows(&format!("{SELECT} ORDER BY name"), [], from_row)
     }
 
     pub(crate) fn revision(&self, repository: &Repository) -> Result<Revision> {
-        let connection = self.connection();
-        let mut select =
-            connection.prepare_cached("SELECT stamp, revision FROM repositories WHERE id = ?")?;
+        let sql = "SELECT stamp, revision FROM repositories WHERE id = ?";
         let revision = |row: &Row| {
             Ok(Revision {
                 stamp: row.get(0)?,
                 number: row.get(1)?,
             })
         };
-        select
-            .query_row([repository.id], revision)
-            .optional()?
+        self.database
+            .row(sql, [repository.id], revision)?
             .ok_or_else(|| repository.gone())
     }
 
     pub(crate) fn delete_repository(&self, repository: &Repository) -> Result<()> {
-        let connection = self.connection();
-        connection.execute("DELETE FROM repositories WHERE id = ?", [repository.id])?;
-        // The log still holds copies of the deleted pages.
-        Ok(connection.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)")?)
+        self.database
+            .execute("DELETE FROM repositories WHERE id = ?", [repository.id])?;
+        self.database.erase_log()
     }
 }
 

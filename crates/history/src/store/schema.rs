@@ -1,10 +1,7 @@
-//! The tables, as a list of migrations. `user_version` counts those that have run.
-
-use anyhow::{Result, ensure};
-use rusqlite::{Connection, TransactionBehavior};
+//! The tables, as a list of migrations.
 
 /// Append to this list; never edit an entry that has been released.
-const MIGRATIONS: &[&str] = &["
+pub const MIGRATIONS: &[&str] = &["
     CREATE TABLE repositories (
         id INTEGER PRIMARY KEY AUTOINCREMENT,
         github_id INTEGER UNIQUE,
@@ -61,26 +58,3 @@ const MIGRATIONS: &[&str] = &["
         PRIMARY KEY (repository, name)
     );
 "];
-
-pub fn migrate(connection: &mut Connection) -> Result<()> {
-    if pending(connection)?.is_empty() {
-        return Ok(());
-    }
-    let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
-    // Another process may have migrated while this one waited for the lock.
-    for migration in pending(&transaction)? {
-        transaction.execute_batch(migration)?;
-    }
-    transaction.pragma_update(None, "user_version", MIGRATIONS.len() as u32)?;
-    Ok(transaction.commit()?)
-}
-
-fn pending(connection: &Connection) -> Result<&'static [&'static str]> {
-    let version: u32 = connection.pragma_query_value(None, "user_version", |row| row.get(0))?;
-    ensure!(
-        version as usize <= MIGRATIONS.len(),
-        "it has format {version}, and this release reads up to {}: upgrade triage",
-        MIGRATIONS.len()
-    );
-    Ok(&MIGRATIONS[version as usize..])
-}

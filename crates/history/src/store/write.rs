@@ -1,7 +1,7 @@
 //! Changes to a repository's history, applied all or none.
 
 use anyhow::Result;
-use rusqlite::{Connection, OptionalExtension, Params, TransactionBehavior, params};
+use rusqlite::{Connection, OptionalExtension, Params, params};
 
 use super::{Repository, Store};
 use crate::thread::{Comment, Release, Thread, Time};
@@ -56,32 +56,32 @@ impl Store {
         repository: &Repository,
         changes: impl Iterator<Item = Result<Change>>,
     ) -> Result<()> {
-        let mut connection = self.connection();
-        let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
-        let next = "SELECT revision + 1 FROM repositories WHERE id = ?";
-        let revision = transaction
-            .query_row(next, [repository.id], |row| row.get(0))
-            .optional()?;
-        let revision: i64 = revision.ok_or_else(|| repository.gone())?;
-        let writer = Writer {
-            connection: &transaction,
-            repository,
-        };
-        let mut revised = false;
-        for change in changes {
-            if let Some(number) = writer.apply(change?)? {
-                let row = (repository.id, number.cast_signed(), revision);
-                writer.run("INSERT OR REPLACE INTO changes VALUES (?, ?, ?)", row)?;
-                revised = true;
+        self.database.write(|connection| {
+            let next = "SELECT revision + 1 FROM repositories WHERE id = ?";
+            let revision = connection
+                .query_row(next, [repository.id], |row| row.get(0))
+                .optional()?;
+            let revision: i64 = revision.ok_or_else(|| repository.gone())?;
+            let writer = Writer {
+                connection,
+                repository,
+            };
+            let mut revised = false;
+            for change in changes {
+                if let Some(number) = writer.apply(change?)? {
+                    let row = (repository.id, number.cast_signed(), revision);
+                    writer.run("INSERT OR REPLACE INTO changes VALUES (?, ?, ?)", row)?;
+                    revised = true;
+                }
             }
-        }
-        if revised {
-            writer.run(
-                "UPDATE repositories SET revision = ? WHERE id = ?",
-                (revision, repository.id),
-            )?;
-        }
-        Ok(transaction.commit()?)
+            if revised {
+                writer.run(
+                    "UPDATE repositories SET revision = ? WHERE id = ?",
+                    (revision, repository.id),
+                )?;
+            }
+            Ok(())
+        })
     }
 }
 
