@@ -1,21 +1,19 @@
-//! Handles one event about one repository.
+//! What the server and the Action share between events: the engine, the databases and the loaded projects.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::Result;
 use tokio::sync::Semaphore;
-use tokio::task::block_in_place;
 
-use super::event::Event;
-use super::identity::Identity;
-use super::rules::RuleBook;
-use super::store::{Gone, Store};
-use super::{issue, knowledge};
-use triage_engine::Engine;
+use crate::identity::Identity;
+use crate::ingest;
+use crate::projects::{Loader, ProjectCache};
+use crate::store::{Gone, Store};
+use triage_engine::{Engine, Past, Project};
+use triage_github::Client;
 use triage_github::model::{Id, Repository};
-use triage_github::{Client, Optional};
-use triage_history::History;
+use triage_history::{History, Lookup};
 
 /// These bound memory. Attachments have their own turns, so that large logs cannot hold up all others.
 const DIAGNOSES_AT_ONCE: usize = 4;
@@ -27,7 +25,7 @@ pub struct Bot {
     pub store: Store,
     pub history: Arc<History>,
     pub(super) data_dir: PathBuf,
-    pub(super) rules: RuleBook,
+    pub(super) projects: ProjectCache,
     pub(super) diagnoses: Semaphore,
     pub(super) attachment_reads: Semaphore,
 }
@@ -40,57 +38,51 @@ impl Bot {
             history: Arc::new(History::open(data_dir)?),
             store: Store::open(data_dir)?,
             data_dir: data_dir.into(),
-            rules: RuleBook::default(),
+            projects: ProjectCache::default(),
             diagnoses: Semaphore::new(DIAGNOSES_AT_ONCE),
             attachment_reads: Semaphore::new(ATTACHMENT_READS_AT_ONCE),
         })
     }
 
-    /// Safe to repeat, and after an error it should be. Needs a multi-threaded runtime, and one caller at a time for
-    /// each repository.
-    pub async fn handle(&self, client: &Client, installation: Id, event: &Event) -> Result<()> {
-        let Some(repo) = &event.repository else {
-            return Ok(());
+    /// The repository's own settings, signatures and resolutions. None if one is broken and has no good version.
+    pub async fn project(
+        &self,
+        client: &Client,
+        repo: &Repository,
+    ) -> Result<Option<Arc<Project>>> {
+        match self.projects.get(repo.id) {
+            Some(loaded) => Ok(loaded.project.clone()),
+            None => self.reload_project(client, repo).await,
+        }
+    }
+
+    pub async fn reload_project(
+        &self,
+        client: &Client,
+        repo: &Repository,
+    ) -> Result<Option<Arc<Project>>> {
+        let loader = Loader {
+            engine: &self.engine,
+            store: &self.store,
+            identity: &self.identity,
+            client,
+            repo,
         };
-        if self.store.is_gone(Gone::Installation(installation))?
-            || self.store.is_gone(Gone::Repository {
-                installation,
-                id: repo.id,
-            })?
-        {
-            issue::Reason::Uninstalled.log();
-            return Ok(());
-        }
-        let watched = self.store.watch(repo, installation, event.received_at)?;
-        match (&*event.name, &event.issue) {
-            ("push", _) => self.rules.reload(self, client, repo).await.map(drop),
-            ("repository", _) => {
-                // The event may be late, and a repository that has turned private must stay so.
-                let current = client.repository(&repo.full_name).await.optional()?;
-                let current = current.filter(|current| current.id == repo.id);
-                self.rules.forget(repo.id);
-                self.store.watch(
-                    current.as_ref().unwrap_or(repo),
-                    installation,
-                    event.received_at,
-                )?;
-                block_in_place(|| {
-                    knowledge::register(&self.history, current.as_ref().unwrap_or(repo))
-                })
-                .map(drop)
-            }
-            ("issues", Some(issue)) if event.removes_issue() => {
-                self.forget_issue(repo, issue.number)
-            }
-            (_, Some(issue)) => {
-                // Trouble with the history is tried again, but does not hold back the comment.
-                let learned =
-                    block_in_place(|| knowledge::learn(&self.history, repo, issue, event));
-                issue::attend(self, client, event, repo, issue, watched.since).await?;
-                learned
-            }
-            _ => Ok(()),
-        }
+        // Taken out, so that nothing is posted under old settings if GitHub fails now.
+        let loaded = loader.load(self.projects.remove(repo.id)).await?;
+        self.projects.insert(repo.id, loaded.clone());
+        Ok(loaded.project.clone())
+    }
+
+    /// The history of the repository with this name. Trouble with it does not hold back a diagnosis.
+    pub fn past<'a>(&'a self, repo: &'a str) -> impl Past + 'a {
+        let lookup = Lookup {
+            history: Some(&self.history),
+            repo,
+        };
+        lookup.or_warn(|error| {
+            tracing::warn!(error = format!("{error:#}"), "history was not searched")
+        })
     }
 
     pub(super) fn forget_issue(&self, repo: &Repository, number: Id) -> Result<()> {
@@ -102,12 +94,12 @@ impl Bot {
             true,
         )?;
         self.store.forget_issue(repo.id, number)?;
-        block_in_place(|| knowledge::forget_issue(&self.history, repo, number))
+        ingest::forget_issue(&self.history, repo, number)
     }
 
     pub fn forget_repository(&self, id: Id, name: &str) -> Result<()> {
-        block_in_place(|| knowledge::forget_repository(&self.history, id, name))?;
-        self.rules.forget(id);
+        ingest::forget_repository(&self.history, id, name)?;
+        self.projects.remove(id);
         self.store.forget_repository(id)
     }
 }

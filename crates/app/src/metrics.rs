@@ -3,42 +3,31 @@
 use std::collections::BTreeMap;
 use std::sync::{Mutex, PoisonError};
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Counter {
-    Deliveries,
-    Jobs,
-    Comments,
-    Silences,
-    CatchUps,
-    RuleLoads,
-    Syncs,
-}
+use strum::{EnumMessage, EnumProperty};
 
-impl Counter {
-    /// Its name, its label and its help.
-    fn describe(self) -> (&'static str, &'static str, &'static str) {
-        match self {
-            Self::Deliveries => (
-                "deliveries",
-                "status",
-                "Webhook requests, by the status that answered them.",
-            ),
-            Self::Jobs => ("jobs", "result", "Tries at a queued delivery."),
-            Self::Comments => ("comments", "action", "Changes to our comments."),
-            Self::Silences => ("silences", "reason", "Issue events that led to no change."),
-            Self::CatchUps => (
-                "catch_ups",
-                "result",
-                "Rounds of looking for missed issues.",
-            ),
-            Self::RuleLoads => (
-                "config_loads",
-                "result",
-                "Readings of a repository's own files.",
-            ),
-            Self::Syncs => ("syncs", "result", "Syncs of a repository's history."),
-        }
-    }
+/// Each has a name, the name of its label (`result` unless given), and its doc comment as help.
+#[derive(
+    Clone, Copy, PartialEq, Eq, PartialOrd, Ord, strum::Display, EnumMessage, EnumProperty,
+)]
+#[strum(serialize_all = "snake_case")]
+pub enum Counter {
+    /// Webhook requests, by the status that answered them.
+    #[strum(props(label = "status"))]
+    Deliveries,
+    /// Tries at a queued delivery.
+    Jobs,
+    /// Changes to our comments.
+    #[strum(props(label = "action"))]
+    Comments,
+    /// Issue events that led to no change.
+    #[strum(props(label = "reason"))]
+    Silences,
+    /// Rounds of looking for missed issues.
+    CatchUps,
+    /// Readings of a repository's own files.
+    ConfigLoads,
+    /// Syncs of a repository's history.
+    Syncs,
 }
 
 static COUNTS: Mutex<BTreeMap<Counter, BTreeMap<String, u64>>> = Mutex::new(BTreeMap::new());
@@ -57,8 +46,9 @@ pub fn render(waiting: i64, failed: i64) -> String {
         "# HELP triage_queue Deliveries that are not done.\n# TYPE triage_queue gauge\n\
          triage_queue{{state=\"waiting\"}} {waiting}\ntriage_queue{{state=\"failed\"}} {failed}\n"
     );
-    for (counter, counts) in COUNTS.lock().unwrap_or_else(PoisonError::into_inner).iter() {
-        let (name, label, help) = counter.describe();
+    for (name, counts) in COUNTS.lock().unwrap_or_else(PoisonError::into_inner).iter() {
+        let label = name.get_str("label").unwrap_or("result");
+        let help = name.get_documentation().unwrap_or_default();
         text += &format!("# HELP triage_{name}_total {help}\n# TYPE triage_{name}_total counter\n");
         text.extend(
             counts.iter().map(|(value, count)| {

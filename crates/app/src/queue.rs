@@ -10,7 +10,7 @@ use chrono::Utc;
 use rusqlite::{Connection, TransactionBehavior, params};
 use serde::Serialize;
 
-use super::event::Event;
+use crate::event::Event;
 use triage_github::model::Id;
 use triage_history::database::{Database, Schema};
 
@@ -61,15 +61,20 @@ pub struct Job {
     pub event: String,
 }
 
-/// What becomes of a job after a try.
-pub enum Fate {
+/// The result of one try at a job, with its label in the metrics.
+#[derive(strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
+pub enum Outcome {
     Done,
     /// Try again later. This try counts.
+    #[strum(serialize = "retried")]
     Retry(Duration, String),
     /// Try again later, through no fault of the job.
+    #[strum(serialize = "postponed")]
     Postpone(Duration),
     SetAside(String),
     /// It belongs in this installation's line.
+    #[strum(serialize = "done")]
     Move(Id),
 }
 
@@ -132,7 +137,7 @@ impl Queue {
         self.0.row(take, (installation, now_ms()), job)
     }
 
-    pub fn settle(&self, job: i64, fate: &Fate) -> Result<()> {
+    pub fn finish(&self, job: i64, outcome: &Outcome) -> Result<()> {
         let update = |change: &str, values: &[&dyn rusqlite::ToSql]| {
             self.0.execute(
                 &format!("UPDATE deliveries SET {change} WHERE id = ?1 AND state = 'waiting'"),
@@ -140,20 +145,20 @@ impl Queue {
             )
         };
         let after = |wait: &Duration| now_ms() + wait.as_millis() as i64;
-        match fate {
-            Fate::Done => update(
+        match outcome {
+            Outcome::Done => update(
                 "state = 'done', event = NULL, subject = NULL, error = NULL",
                 params![job],
             ),
-            Fate::Retry(wait, error) => {
+            Outcome::Retry(wait, error) => {
                 update("due = ?2, error = ?3", params![job, after(wait), error])
             }
-            Fate::Postpone(wait) => update(
+            Outcome::Postpone(wait) => update(
                 "due = ?2, attempts = attempts - 1",
                 params![job, after(wait)],
             ),
-            Fate::SetAside(error) => update("state = 'failed', error = ?2", params![job, error]),
-            Fate::Move(line) => update("installation = ?2, attempts = 0", params![job, line]),
+            Outcome::SetAside(error) => update("state = 'failed', error = ?2", params![job, error]),
+            Outcome::Move(line) => update("installation = ?2, attempts = 0", params![job, line]),
         }?;
         Ok(())
     }

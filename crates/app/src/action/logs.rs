@@ -69,7 +69,7 @@ impl Step<'_> {
     async fn project(&self) -> Arc<Project> {
         let load = async {
             let repo = self.client.repository(&self.runner.repository).await?;
-            self.bot.rules.get(&self.bot, &self.client, &repo).await
+            self.bot.project(&self.client, &repo).await
         };
         let warn = |error: &anyhow::Error| tracing::warn!(%error, "the repository's own files are not used");
         let project = load.await.inspect_err(warn).ok().flatten();

@@ -1,7 +1,7 @@
 //! `triage action`: the [`Bot`] in one step of a workflow, with no server.
 //!
 //! The data directory comes from the Actions cache, which a run that an outsider started can read but not write.
-//! So scheduled runs keep the history, and a run for an issue recollects what earlier ones did from GitHub.
+//! So scheduled runs keep the history, and a run for an issue reads what earlier ones did from GitHub.
 
 mod jobs;
 mod logs;
@@ -16,7 +16,7 @@ use triage_engine::Engine;
 
 use super::event::Event;
 use super::identity::Identity;
-use super::issue::{Unsettled, recollect};
+use super::issue::{WritePending, restore_state};
 use super::{Bot, recorded};
 pub use runner::{CommandsStopped, Runner};
 use triage_github::model::{Id, Repository};
@@ -92,7 +92,7 @@ impl Step<'_> {
                     "the history may be out of date"
                 );
             }
-            persist(async || recollect(bot, client, &event, repo, issue).await).await?;
+            persist(async || restore_state(bot, client, &event, repo, issue).await).await?;
         }
         persist(async || bot.handle(client, NO_INSTALLATION, &event).await).await?;
         let remarks = recorded(&self.settings.data_dir, Some(&repo.full_name))?;
@@ -120,7 +120,7 @@ impl Step<'_> {
         // The first of these runs marks the end of the backlog, so it is saved whatever follows.
         self.bot.store.watch(&repo, NO_INSTALLATION, Utc::now())?;
         self.runner.ask_to_save_history()?;
-        persist(async || self.bot.rules.reload(&self.bot, &self.client, &repo).await).await?;
+        persist(async || self.bot.reload_project(&self.client, &repo).await).await?;
         let state = if self.sync(&repo, SYNC_ALONE).await? {
             "The history is up to date."
         } else {
@@ -156,7 +156,7 @@ async fn persist<T>(work: impl AsyncFn() -> Result<T>) -> Result<T> {
             done => return done,
         };
         let wait = match (error.downcast_ref::<Error>(), error.downcast_ref()) {
-            (Some(Error::RateLimited(wait)), _) | (_, Some(Unsettled(wait))) => *wait,
+            (Some(Error::RateLimited(wait)), _) | (_, Some(WritePending(wait))) => *wait,
             (Some(error), _) if error.is_uncertain() && failures < MAX_FAILURES => {
                 failures += 1;
                 Duration::from_millis(250 << failures)

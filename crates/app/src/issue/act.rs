@@ -1,15 +1,16 @@
-//! Carries out a plan. A crash between any two lines leaves something that the next visit can finish.
+//! Carries out a plan. A crash between any two lines leaves something that the next try can finish.
 
 use std::time::Duration;
 
 use anyhow::Result;
 use chrono::Utc;
 
-use super::memory::Said;
 use super::plan::{Action, Plan};
-use super::read::Situation;
-use super::{Kind, Remark, Unsettled, Visit};
+use super::read::Snapshot;
+use super::{Handler, WritePending};
+use crate::comment::{BotComment, CommentKind};
 use crate::metrics::{self, Counter};
+use crate::state::Posted;
 use triage_github::model::Id;
 use triage_github::{Error, Optional};
 use triage_history::Thread;
@@ -17,54 +18,54 @@ use triage_history::Thread;
 /// How long after a request has ended its comment may still be missing from a listing.
 const SETTLING: Duration = Duration::from_secs(2);
 
-impl Visit<'_> {
-    pub(super) async fn carry_out(&mut self, situation: &Situation, plan: &Plan) -> Result<()> {
-        let (client, repo, number, issue) = (self.client, self.repo, self.number, &situation.issue);
+impl Handler<'_> {
+    pub(super) async fn apply(&mut self, snapshot: &Snapshot, plan: &Plan) -> Result<()> {
+        let (client, repo, number, issue) = (self.client, self.repo, self.number, &snapshot.issue);
         for action in &plan.actions {
             match action {
-                Action::Post(remark) => {
-                    let id = self.post(issue, remark).await?;
-                    self.record(issue, Some(id), remark)?;
-                    announce("posted", remark);
+                Action::Post(draft) => {
+                    let id = self.post(issue, draft).await?;
+                    self.record(issue, Some(id), draft)?;
+                    log_change("posted", draft);
                 }
-                Action::Edit(id, remark) => {
+                Action::Edit(id, draft) => {
                     if client
-                        .edit_comment(repo, *id, &remark.body)
+                        .edit_comment(repo, *id, &draft.body)
                         .await
                         .optional()?
                         .is_none()
                     {
                         self.note_deletion()?;
-                        return Err(Unsettled(Duration::ZERO).into());
+                        return Err(WritePending(Duration::ZERO).into());
                     }
-                    self.record(issue, Some(*id), remark)?;
-                    announce(
-                        if remark.marker.kind == Kind::Withdrawn {
+                    self.record(issue, Some(*id), draft)?;
+                    log_change(
+                        if draft.marker.kind == CommentKind::Withdrawn {
                             "withdrawn"
                         } else {
                             "edited"
                         },
-                        remark,
+                        draft,
                     );
                 }
-                Action::Keep(id, remark) => self.record(issue, Some(*id), remark)?,
-                Action::Shadow(remark) => {
-                    self.record(issue, None, remark)?;
-                    announce("shadowed", remark);
+                Action::Keep(id, draft) => self.record(issue, Some(*id), draft)?,
+                Action::Shadow(draft) => {
+                    self.record(issue, None, draft)?;
+                    log_change("shadowed", draft);
                 }
-                Action::DeleteDouble(id) => {
+                Action::DeleteDuplicate(id) => {
                     client.delete_comment(repo, *id).await.optional()?;
                     tracing::warn!(comment = id, "deleted a second comment of ours");
                     metrics::count(Counter::Comments, "double_deleted");
                 }
                 Action::AddLabels(labels) => {
                     client.add_labels(repo, number, labels).await.optional()?;
-                    self.memory.labels.extend_from_slice(labels);
+                    self.state.labels.extend_from_slice(labels);
                     self.save(issue)?;
                 }
                 Action::RemoveLabel(label) => {
                     client.remove_label(repo, number, label).await.optional()?;
-                    self.memory.labels.retain(|added| added != label);
+                    self.state.labels.retain(|added| added != label);
                     self.save(issue)?;
                 }
                 Action::React(comment, content) => {
@@ -78,22 +79,22 @@ impl Visit<'_> {
     }
 
     /// Notes the attempt on disk first, so that nobody posts again before its outcome can be seen.
-    async fn post(&mut self, issue: &Thread, remark: &Remark) -> Result<Id> {
+    async fn post(&mut self, issue: &Thread, draft: &BotComment) -> Result<Id> {
         self.client.pace_write().await?;
         let timeout = self.client.host().timeout;
         let settling = SETTLING.min(timeout);
         let deadline = Utc::now() + timeout;
-        self.memory.unsettled_until = Some(deadline + settling);
+        self.state.pending_until = Some(deadline + settling);
         self.save(issue)?;
         let error = match self
             .client
-            .post_comment(self.repo, self.number, &remark.body)
+            .post_comment(self.repo, self.number, &draft.body)
             .await
         {
             Ok(id) => return Ok(id),
             Err(error) => error,
         };
-        self.memory.unsettled_until = match error {
+        self.state.pending_until = match error {
             Error::NoAnswer { .. } => Some(deadline.max(Utc::now()) + settling),
             Error::Failed { .. } => Some(Utc::now() + settling),
             _ => None,
@@ -102,32 +103,32 @@ impl Visit<'_> {
         Err(error.into())
     }
 
-    fn record(&mut self, issue: &Thread, comment: Option<Id>, remark: &Remark) -> Result<()> {
-        let marker = remark.marker.clone();
+    fn record(&mut self, issue: &Thread, comment: Option<Id>, draft: &BotComment) -> Result<()> {
+        let marker = draft.marker.clone();
         match comment {
             Some(id) => {
-                self.memory.said = Some(Said {
+                self.state.posted = Some(Posted {
                     id,
                     marker,
                     at: Utc::now(),
                 });
-                (self.memory.unsettled_until, self.memory.deleted) = (None, false);
+                (self.state.pending_until, self.state.deleted) = (None, false);
             }
-            None => self.memory.shadow = Some(marker),
+            None => self.state.shadow = Some(marker),
         }
         self.save(issue)?;
         self.bot
             .store
-            .record(self.repo.id, self.number, comment, remark)
+            .record(self.repo.id, self.number, comment, draft)
     }
 }
 
-fn announce(action: &str, remark: &Remark) {
+fn log_change(action: &str, draft: &BotComment) {
     tracing::info!(
         action,
-        kind = remark.marker.kind.name(),
-        signature = remark.signature,
-        cause = remark.cause,
+        kind = draft.marker.kind.as_ref(),
+        signature = draft.signature,
+        cause = draft.cause,
         "comment {action}"
     );
     metrics::count(Counter::Comments, action);

@@ -1,31 +1,27 @@
-//! Attends to one issue: `read` how it stands, `examine` the report, `plan`, and `act`.
+//! Handles an event about one issue: `read` how it stands, `diagnose` the report, `plan`, and `act`.
 //!
-//! An event only says that it is time to look. Every decision comes from the issue as it is now and from our
-//! [`Memory`] of it, so events may be repeated, late or lost.
+//! An event only says that it is time to look. Every decision comes from the issue as it is now and from its
+//! stored [`IssueState`], so events may be repeated, late or lost.
 
 mod act;
-mod examine;
-mod memory;
-mod orders;
+mod commands;
+mod diagnose;
 mod plan;
 mod read;
 mod reason;
-mod recollect;
-mod remark;
+mod restore;
 
 use std::time::Duration;
 
 use anyhow::Result;
 use chrono::{DateTime, Utc};
 
-use super::Bot;
-use super::event::{Event, MISSED};
-use super::store::Gone;
-use memory::Welcome;
-pub use memory::{Memory, version};
+use crate::bot::Bot;
+use crate::event::{Event, MISSED};
+use crate::state::{Eligible, IssueState, version};
+use crate::store::Gone;
 pub use reason::Reason;
-pub use recollect::recollect;
-pub use remark::{Kind, Remark};
+pub use restore::restore_state;
 use triage_engine::project::config::Mode;
 use triage_github::model::{Id, Repository};
 use triage_github::{Client, Error};
@@ -34,36 +30,36 @@ use triage_history::Thread;
 /// Whether an earlier write took effect cannot be known yet. Look again after this long.
 #[derive(Debug, thiserror::Error)]
 #[error("an earlier write may still be under way")]
-pub struct Unsettled(pub Duration);
+pub struct WritePending(pub Duration);
 
-struct Visit<'a> {
+struct Handler<'a> {
     bot: &'a Bot,
     client: &'a Client,
     repo: &'a Repository,
     number: Id,
-    memory: Memory,
+    state: IssueState,
 }
 
 /// Issues opened up to `watched_since` are the backlog.
-pub async fn attend(
+pub async fn handle(
     bot: &Bot,
     client: &Client,
     event: &Event,
     repo: &Repository,
-    told: &Thread,
+    from_event: &Thread,
     watched_since: DateTime<Utc>,
 ) -> Result<()> {
-    let number = told.number;
-    let mut visit = Visit {
+    let number = from_event.number;
+    let mut handler = Handler {
         bot,
         client,
         repo,
         number,
-        memory: bot.store.memory(repo.id, number)?,
+        state: bot.store.state(repo.id, number)?,
     };
-    let silence = match visit.screen(event, told)? {
+    let silence = match handler.filter_event(event, from_event)? {
         Some(reason) => Some(reason),
-        None => match visit.run(event, told, watched_since).await {
+        None => match handler.run(event, from_event, watched_since).await {
             Ok(silence) => silence,
             Err(error) => match error.downcast_ref() {
                 Some(Error::Gone(_)) => bot
@@ -89,13 +85,13 @@ pub async fn attend(
     Ok(())
 }
 
-impl Visit<'_> {
-    /// Notes what only the event can tell, and says why there is no need to ask GitHub, if there is none.
-    fn screen(&mut self, event: &Event, told: &Thread) -> Result<Option<Reason>> {
-        if told.is_pull_request {
+impl Handler<'_> {
+    /// Records what only the event can tell. Returns a reason if the event needs no request to GitHub.
+    fn filter_event(&mut self, event: &Event, from_event: &Thread) -> Result<Option<Reason>> {
+        if from_event.is_pull_request {
             return Ok(Some(Reason::PullRequest));
         }
-        if told.author.bot {
+        if from_event.author.bot {
             return Ok(Some(Reason::Bot));
         }
         if self.bot.store.is_gone(Gone::Issue {
@@ -108,27 +104,28 @@ impl Visit<'_> {
             (Some(comment), action) if self.marker_of(comment).is_some() => {
                 if action == "deleted"
                     && self
-                        .memory
-                        .said
+                        .state
+                        .posted
                         .as_ref()
-                        .is_none_or(|said| said.id == comment.id)
+                        .is_none_or(|posted| posted.id == comment.id)
                 {
                     self.note_deletion()?;
                 }
                 false
             }
             (Some(comment), _) => {
-                comment.author.is(&told.author) || orders::Command::read(&comment.body).is_some()
+                comment.author.is(&from_event.author)
+                    || commands::Command::read(&comment.body).is_some()
             }
             (None, "opened") => {
-                self.memory.welcome = Some(if event.is_transfer() {
-                    Welcome::No
+                self.state.eligible = Some(if event.is_transfer() {
+                    Eligible::No
                 } else {
-                    Welcome::Yes
+                    Eligible::Yes
                 });
                 true
             }
-            (None, MISSED) => self.memory.seen != Some(version(told)),
+            (None, MISSED) => self.state.seen != Some(version(from_event)),
             (None, action) => matches!(action, "edited" | "reopened" | "unlocked" | "unlabeled"),
         };
         Ok((!matters).then_some(Reason::Irrelevant))
@@ -138,32 +135,33 @@ impl Visit<'_> {
     async fn run(
         &mut self,
         event: &Event,
-        told: &Thread,
+        from_event: &Thread,
         watched_since: DateTime<Utc>,
     ) -> Result<Option<Reason>> {
         if event.action == "opened" {
-            self.save(told)?;
+            self.save(from_event)?;
         }
-        let project = match self.bot.rules.get(self.bot, self.client, self.repo).await? {
+        let project = match self.bot.project(self.client, self.repo).await? {
             Some(project) if project.config().mode != Mode::Off => project,
             project => {
-                (self.memory.welcome, self.memory.seen) = (Some(Welcome::No), Some(version(told)));
-                self.save(told)?;
+                (self.state.eligible, self.state.seen) =
+                    (Some(Eligible::No), Some(version(from_event)));
+                self.save(from_event)?;
                 return Ok(Some(
                     project.map_or(Reason::BrokenFiles, |_| Reason::ModeOff),
                 ));
             }
         };
-        let situation = self.read(told, watched_since).await?;
-        let (plan, unread) = match plan::admit(&situation, &self.memory, project.config()) {
+        let snapshot = self.read(from_event, watched_since).await?;
+        let (plan, unread) = match plan::admit(&snapshot, &self.state, project.config()) {
             Err(reason) => (
-                plan::Plan::silent(&situation, project.config(), reason),
+                plan::Plan::silent(&snapshot, project.config(), reason),
                 None,
             ),
             Ok(()) => {
-                let mut examined = self.examine(&situation, &project).await?;
-                let unread = examined.unread.take();
-                let plan = plan::decide(&situation, &self.memory, &examined, &project);
+                let mut diagnosed = self.diagnose(&snapshot, &project).await?;
+                let unread = diagnosed.unread.take();
+                let plan = plan::decide(&snapshot, &self.state, &diagnosed, &project);
                 match unread {
                     // A first diagnosis need not wait for an attachment, but nothing else may be decided without it.
                     Some(error) if !plan.posts_diagnosis() => return Err(error.into()),
@@ -171,32 +169,33 @@ impl Visit<'_> {
                 }
             }
         };
-        self.carry_out(&situation, &plan).await?;
+        self.apply(&snapshot, &plan).await?;
         if let Some(error) = unread {
             return Err(error.into());
         }
-        self.memory.seen = Some(version(&situation.issue));
-        if let Some(order) = &situation.orders.pending {
-            (self.memory.obeyed, self.memory.welcome) = (Some(order.stamp), Some(Welcome::Yes));
+        self.state.seen = Some(version(&snapshot.issue));
+        if let Some(given) = &snapshot.commands.pending {
+            (self.state.last_command, self.state.eligible) =
+                (Some(given.stamp), Some(Eligible::Yes));
         }
-        if plan.examined {
-            self.memory.examined = Some(situation.report_version());
+        if plan.diagnosed {
+            self.state.diagnosed = Some(snapshot.report_version());
         }
-        self.save(&situation.issue)?;
+        self.save(&snapshot.issue)?;
         Ok(plan.silence)
     }
 
     fn note_deletion(&mut self) -> Result<()> {
-        (self.memory.said, self.memory.deleted) = (None, true);
+        (self.state.posted, self.state.deleted) = (None, true);
         self.bot.store.record_deletion(self.repo.id, self.number)?;
         self.bot
             .store
-            .remember(self.repo.id, self.number, None, &self.memory)
+            .set_state(self.repo.id, self.number, None, &self.state)
     }
 
     fn save(&self, issue: &Thread) -> Result<()> {
         self.bot
             .store
-            .remember(self.repo.id, self.number, Some(issue), &self.memory)
+            .set_state(self.repo.id, self.number, Some(issue), &self.state)
     }
 }

@@ -1,10 +1,12 @@
 //! Decides what to do about an issue. Nothing here reads or writes.
 
-use super::examine::Examined;
-use super::orders::{Command, Order};
-use super::read::Situation;
-use super::remark::Marker;
-use super::{Kind, Memory, Reason, Remark};
+use super::Reason;
+use super::commands::{Command, GivenCommand};
+use super::diagnose::Diagnosed;
+use super::read::Snapshot;
+use crate::comment::Marker;
+use crate::comment::{BotComment, CommentKind};
+use crate::state::IssueState;
 use triage_engine::Project;
 use triage_engine::diagnosis::{Silence, Verdict};
 use triage_engine::project::config::{Config, Mode};
@@ -16,178 +18,178 @@ pub struct Plan {
     pub actions: Vec<Action>,
     /// Why nothing is posted or edited.
     pub silence: Option<Reason>,
-    /// Whether this is the last word on the report as it reads now.
-    pub examined: bool,
+    /// Whether the report, as it reads now, needs no further diagnosis.
+    pub diagnosed: bool,
 }
 
 #[derive(Debug)]
 pub enum Action {
-    Post(Remark),
-    Edit(Id, Remark),
+    Post(BotComment),
+    Edit(Id, BotComment),
     /// Our comment says this already.
-    Keep(Id, Remark),
-    /// Record it, and tell nobody.
-    Shadow(Remark),
-    DeleteDouble(Id),
+    Keep(Id, BotComment),
+    /// Record it without posting it.
+    Shadow(BotComment),
+    DeleteDuplicate(Id),
     AddLabels(Vec<String>),
     RemoveLabel(String),
-    /// Shows that a command was heard.
+    /// Acknowledges a command.
     React(Id, &'static str),
 }
 
 impl Plan {
-    pub fn silent(situation: &Situation, config: &Config, reason: Reason) -> Self {
-        let actions = courtesies(situation, config, false);
+    pub fn silent(snapshot: &Snapshot, config: &Config, reason: Reason) -> Self {
+        let actions = cleanup_and_reaction(snapshot, config, false);
         Self {
             actions,
             silence: Some(reason),
-            examined: false,
+            diagnosed: false,
         }
     }
 
     pub fn posts_diagnosis(&self) -> bool {
-        matches!(self.actions.first(), Some(Action::Post(remark)) if remark.marker.kind == Kind::Diagnosis)
+        matches!(self.actions.first(), Some(Action::Post(draft)) if draft.marker.kind == CommentKind::Diagnosis)
     }
 }
 
-/// Whether the report is worth examining.
-pub fn admit(situation: &Situation, memory: &Memory, config: &Config) -> Result<(), Reason> {
-    let Situation {
+/// Whether the report is worth diagnosing.
+pub fn admit(snapshot: &Snapshot, state: &IssueState, config: &Config) -> Result<(), Reason> {
+    let Snapshot {
         issue,
-        orders,
+        commands,
         ours,
         ..
-    } = situation;
+    } = snapshot;
     let refuse = |applies: bool, reason| if applies { Err(reason) } else { Ok(()) };
-    refuse(situation.archived, Reason::Archived)?;
-    refuse(orders.off, Reason::TriageOff)?;
+    refuse(snapshot.archived, Reason::Archived)?;
+    refuse(commands.off, Reason::TriageOff)?;
     refuse(
         config.mode == Mode::Shadow && ours.is_some(),
         Reason::ModeShadow,
     )?;
     refuse(
-        orders.pending.is_none() && memory.examined == Some(situation.report_version()),
+        commands.pending.is_none() && state.diagnosed == Some(snapshot.report_version()),
         Reason::SameReport,
     )?;
-    // What we have said must follow the report, whatever else has happened.
-    if is_speaking(standing(situation, memory, config)) {
+    // A posted comment follows the report, even on a closed, locked or skipped issue.
+    if is_live(current(snapshot, state, config)) {
         return Ok(());
     }
     refuse(issue.locked, Reason::Locked)?;
-    if orders
+    if commands
         .pending
         .as_ref()
-        .is_some_and(|order| order.by_maintainer)
+        .is_some_and(|given| given.by_maintainer)
     {
         return Ok(());
     }
-    refuse(memory.deleted, Reason::Deleted)?;
+    refuse(state.deleted, Reason::Deleted)?;
     refuse(
         config.skip.covers(&issue.author.login, &issue.labels),
         Reason::Verdict(Silence::Skipped),
     )?;
-    if orders.pending.is_some() {
+    if commands.pending.is_some() {
         return Ok(());
     }
     refuse(issue.closed, Reason::Closed)?;
-    refuse(situation.backlog, Reason::Backlog)
+    refuse(snapshot.backlog, Reason::Backlog)
 }
 
 pub fn decide(
-    situation: &Situation,
-    memory: &Memory,
-    examined: &Examined,
+    snapshot: &Snapshot,
+    state: &IssueState,
+    diagnosed: &Diagnosed,
     project: &Project,
 ) -> Plan {
-    let (config, commanded) = (project.config(), situation.orders.pending.is_some());
-    let standing = standing(situation, memory, config);
-    let remark = match choose(situation, standing, examined, project) {
-        Ok(remark) => remark,
+    let (config, commanded) = (project.config(), snapshot.commands.pending.is_some());
+    let current = current(snapshot, state, config);
+    let draft = match choose(snapshot, current, diagnosed, project) {
+        Ok(draft) => draft,
         Err(reason) => {
             return Plan {
-                examined: true,
-                ..Plan::silent(situation, config, reason)
+                diagnosed: true,
+                ..Plan::silent(snapshot, config, reason)
             };
         }
     };
-    let finding = examined
+    let finding = diagnosed
         .diagnosis
         .lead()
-        .filter(|_| remark.signature.is_some());
+        .filter(|_| draft.signature.is_some());
     let labels = finding
         .map(|finding| config.labels_for(finding))
         .unwrap_or_default();
-    let helps = remark.marker.kind != Kind::Withdrawn;
-    let (action, silence) = match &situation.ours {
-        _ if config.mode == Mode::Shadow => (Action::Shadow(remark), Some(Reason::ModeShadow)),
-        None => (Action::Post(remark), None),
+    let helps = draft.marker.kind != CommentKind::Withdrawn;
+    let (action, silence) = match &snapshot.ours {
+        _ if config.mode == Mode::Shadow => (Action::Shadow(draft), Some(Reason::ModeShadow)),
+        None => (Action::Post(draft), None),
         // A command also brings the related threads and the footer up to date.
         Some(ours)
-            if ours.marker != remark.marker
-                || commanded && ours.body.as_ref() != Some(&remark.body) =>
+            if ours.marker != draft.marker
+                || commanded && ours.body.as_ref() != Some(&draft.body) =>
         {
-            (Action::Edit(ours.id, remark), None)
+            (Action::Edit(ours.id, draft), None)
         }
-        Some(ours) => (Action::Keep(ours.id, remark), Some(Reason::SameDiagnosis)),
+        Some(ours) => (Action::Keep(ours.id, draft), Some(Reason::SameDiagnosis)),
     };
     let mut actions = vec![action];
     if config.mode == Mode::Comment {
-        actions.extend(relabel(&labels, &situation.issue.labels, &memory.labels));
+        actions.extend(relabel(&labels, &snapshot.issue.labels, &state.labels));
     }
-    actions.extend(courtesies(situation, config, helps));
+    actions.extend(cleanup_and_reaction(snapshot, config, helps));
     Plan {
         actions,
         silence,
-        examined: true,
+        diagnosed: true,
     }
 }
 
 /// What our comment should say.
 fn choose(
-    situation: &Situation,
-    standing: Option<&Marker>,
-    examined: &Examined,
+    snapshot: &Snapshot,
+    current: Option<&Marker>,
+    diagnosed: &Diagnosed,
     project: &Project,
-) -> Result<Remark, Reason> {
-    let diagnosis = &examined.diagnosis;
-    if examined.answered && !is_speaking(standing) && situation.orders.pending.is_none() {
+) -> Result<BotComment, Reason> {
+    let diagnosis = &diagnosed.diagnosis;
+    if diagnosed.answered && !is_live(current) && snapshot.commands.pending.is_none() {
         return Err(Reason::Answered);
     }
     let Verdict::Silent(silence) = diagnosis.verdict else {
-        return Ok(Remark::diagnosis(diagnosis, project));
+        return Ok(BotComment::diagnosis(diagnosis, project));
     };
-    let lacks_log = silence == Silence::NoError && !examined.has_attached_log;
-    let complains = diagnosis.tells_of_failure || has(&situation.issue.labels, "bug");
-    match (standing, &project.config().ask_for_log) {
-        (None, Some(words)) if lacks_log && complains => Ok(Remark::request(words)),
-        (Some(marker), _) if marker.kind == Kind::Request && lacks_log => {
+    let lacks_log = silence == Silence::NoError && !diagnosed.has_attached_log;
+    let reports_failure = diagnosis.tells_of_failure || has(&snapshot.issue.labels, "bug");
+    match (current, &project.config().ask_for_log) {
+        (None, Some(words)) if lacks_log && reports_failure => Ok(BotComment::request(words)),
+        (Some(marker), _) if marker.kind == CommentKind::Request && lacks_log => {
             Err(Reason::Verdict(silence))
         }
-        // It may be what solved it, and the next reader wants it.
+        // Keep the comment on a solved issue: it may be the solution.
         (Some(marker), _)
             if silence == Silence::Settled
-                && *marker == Remark::diagnosis(diagnosis, project).marker =>
+                && *marker == BotComment::diagnosis(diagnosis, project).marker =>
         {
             Err(Reason::Verdict(silence))
         }
-        _ if is_speaking(standing) => Ok(Remark::withdrawn()),
+        _ if is_live(current) => Ok(BotComment::withdrawn()),
         _ => Err(Reason::Verdict(silence)),
     }
 }
 
-fn standing<'a>(
-    situation: &'a Situation,
-    memory: &'a Memory,
+fn current<'a>(
+    snapshot: &'a Snapshot,
+    state: &'a IssueState,
     config: &Config,
 ) -> Option<&'a Marker> {
     match config.mode {
-        Mode::Shadow => memory.shadow.as_ref(),
-        _ => situation.ours.as_ref().map(|ours| &ours.marker),
+        Mode::Shadow => state.shadow.as_ref(),
+        _ => snapshot.ours.as_ref().map(|ours| &ours.marker),
     }
 }
 
-fn is_speaking(standing: Option<&Marker>) -> bool {
-    standing.is_some_and(|marker| marker.kind != Kind::Withdrawn)
+fn is_live(current: Option<&Marker>) -> bool {
+    current.is_some_and(|marker| marker.kind != CommentKind::Withdrawn)
 }
 
 /// Removes only labels that we added, and does not put back one that someone took off.
@@ -206,24 +208,28 @@ fn relabel(wanted: &[String], present: &[String], added: &[String]) -> Vec<Actio
         .collect()
 }
 
-/// Clears away doubles, and answers a command.
-fn courtesies(situation: &Situation, config: &Config, obliged: bool) -> Vec<Action> {
-    if config.mode != Mode::Comment || situation.archived || situation.issue.locked {
+/// Deletes duplicates of our comment, and reacts to a pending command.
+fn cleanup_and_reaction(snapshot: &Snapshot, config: &Config, helped: bool) -> Vec<Action> {
+    if config.mode != Mode::Comment || snapshot.archived || snapshot.issue.locked {
         return Vec::new();
     }
-    let react = |order: &Order| {
+    let react = |given: &GivenCommand| {
         Action::React(
-            order.stamp.1,
-            if obliged || order.command == Command::Off {
+            given.stamp.1,
+            if helped || given.command == Command::Off {
                 "+1"
             } else {
                 "confused"
             },
         )
     };
-    let doubles = situation.doubles.iter().copied().map(Action::DeleteDouble);
-    doubles
-        .chain(situation.orders.pending.as_ref().map(react))
+    let duplicates = snapshot
+        .duplicates
+        .iter()
+        .copied()
+        .map(Action::DeleteDuplicate);
+    duplicates
+        .chain(snapshot.commands.pending.as_ref().map(react))
         .collect()
 }
 

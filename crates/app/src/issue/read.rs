@@ -5,11 +5,12 @@ use std::collections::{HashMap, HashSet};
 use anyhow::Result;
 use chrono::{DateTime, TimeDelta, Utc};
 
-use super::memory::Said;
-use super::orders::{Command, Order, Orders};
-use super::remark::{self, Marker};
-use super::{Unsettled, Visit};
-use crate::{fingerprint, knowledge};
+use super::commands::{Command, Commands, GivenCommand};
+use super::{Handler, WritePending};
+use crate::comment::{Marker, is_notice};
+use crate::digest::fingerprint;
+use crate::ingest;
+use crate::state::Posted;
 use triage_engine::render::markdown;
 use triage_github::Optional;
 use triage_github::model::Id;
@@ -20,7 +21,7 @@ const LISTING_LAG: TimeDelta = TimeDelta::minutes(1);
 /// Each costs a request.
 pub const MAX_PEOPLE_CHECKED: usize = 20;
 
-pub struct Situation {
+pub struct Snapshot {
     pub issue: Thread,
     pub archived: bool,
     pub backlog: bool,
@@ -30,8 +31,8 @@ pub struct Situation {
     pub answers: Vec<Comment>,
     pub ours: Option<Ours>,
     /// More comments of ours, left by a write that took longer than GitHub says it can.
-    pub doubles: Vec<Id>,
-    pub orders: Orders,
+    pub duplicates: Vec<Id>,
+    pub commands: Commands,
 }
 
 pub struct Ours {
@@ -41,7 +42,7 @@ pub struct Ours {
     pub body: Option<String>,
 }
 
-impl Situation {
+impl Snapshot {
     pub fn report_version(&self) -> String {
         fingerprint(
             &serde_json::json!([self.issue.title, self.issue.body, self.replies]).to_string(),
@@ -49,13 +50,13 @@ impl Situation {
     }
 }
 
-impl Visit<'_> {
+impl Handler<'_> {
     pub(super) async fn read(
         &mut self,
-        told: &Thread,
+        from_event: &Thread,
         watched_since: DateTime<Utc>,
-    ) -> Result<Situation> {
-        let (issue, comments, listed) = self.thread(told).await?;
+    ) -> Result<Snapshot> {
+        let (issue, comments, listed) = self.thread(from_event).await?;
         let mut own = comments.iter().filter_map(|comment| {
             Some(Ours {
                 id: comment.id,
@@ -63,7 +64,7 @@ impl Visit<'_> {
                 body: Some(comment.body.clone()),
             })
         });
-        let (found, doubles) = (own.next(), own.map(|double| double.id).collect());
+        let (found, duplicates) = (own.next(), own.map(|double| double.id).collect());
         let ours = self.reconcile(found, listed)?;
         let people = || {
             comments
@@ -83,29 +84,29 @@ impl Visit<'_> {
         let answers = people().filter(|comment| {
             !is_reporters(comment) && !own_words(&comment.body, &echoes).trim().is_empty()
         });
-        Ok(Situation {
+        Ok(Snapshot {
             archived: self.repo.archived,
-            backlog: self.memory.is_backlog(&issue, watched_since),
+            backlog: self.state.is_backlog(&issue, watched_since),
             replies: replies.filter(|reply| !reply.trim().is_empty()).collect(),
             answers: answers.cloned().collect(),
-            orders: self.orders(&issue.author, people().collect()).await?,
+            commands: self.commands(&issue.author, people().collect()).await?,
             ours,
-            doubles,
+            duplicates,
             issue,
         })
     }
 
     pub(super) fn marker_of(&self, comment: &Comment) -> Option<Marker> {
         let remembered = self
-            .memory
-            .said
+            .state
+            .posted
             .as_ref()
-            .filter(|said| said.id == comment.id);
+            .filter(|posted| posted.id == comment.id);
         let is_ours = self.bot.identity.is_author(&comment.author);
         // A maintainer who edits our comment may lose the marker.
         Marker::read(&comment.body)
             .filter(|_| is_ours)
-            .or(remembered.map(|said| said.marker.clone()))
+            .or(remembered.map(|posted| posted.marker.clone()))
     }
 
     /// None if GitHub will not say.
@@ -125,7 +126,7 @@ impl Visit<'_> {
     }
 
     /// The issue, its comments, and whether GitHub listed those. Events fill in where GitHub lags behind them.
-    async fn thread(&self, told: &Thread) -> Result<(Thread, Vec<Comment>, bool)> {
+    async fn thread(&self, from_event: &Thread) -> Result<(Thread, Vec<Comment>, bool)> {
         let fetched = self.client.issue(self.repo, self.number).await.optional()?;
         let listing = self
             .client
@@ -133,49 +134,48 @@ impl Visit<'_> {
             .await
             .optional()?;
         let (listed, mut comments) = (listing.is_some(), listing.unwrap_or_default());
-        let current = fetched.filter(|fetched| fetched.updated_at >= told.updated_at);
-        let recall = || knowledge::recall(&self.bot.history, self.repo, self.number);
-        let mut issue = told.clone();
+        let current = fetched.filter(|fetched| fetched.updated_at >= from_event.updated_at);
+        let mut issue = from_event.clone();
         if (current.is_none() || !listed)
-            && let Some(thread) = tokio::task::block_in_place(recall)?
+            && let Some(thread) = ingest::stored_thread(&self.bot.history, self.repo, self.number)?
         {
             (issue.title, issue.body, issue.labels) = (thread.title, thread.body, thread.labels);
             issue.closed = thread.closed;
             let known: HashSet<_> = comments.iter().map(|comment| comment.id).collect();
-            let heard_of = thread
+            let stored = thread
                 .comments
                 .into_iter()
                 .filter(|comment| !comment.author.bot);
-            comments.extend(heard_of.filter(|comment| !known.contains(&comment.id)));
+            comments.extend(stored.filter(|comment| !known.contains(&comment.id)));
         }
         Ok((current.unwrap_or(issue), comments, listed))
     }
 
-    /// Squares the comment that GitHub shows with the one that we remember.
+    /// Reconciles the comment that GitHub shows with the one that we remember.
     fn reconcile(&mut self, found: Option<Ours>, listed: bool) -> Result<Option<Ours>> {
         let now = Utc::now();
         if let Some(Ours { id, marker, .. }) = &found {
-            let at = self.memory.said.as_ref().map_or(now, |said| said.at);
-            self.memory.said = Some(Said {
+            let at = self.state.posted.as_ref().map_or(now, |posted| posted.at);
+            self.state.posted = Some(Posted {
                 id: *id,
                 marker: marker.clone(),
                 at,
             });
-            (self.memory.unsettled_until, self.memory.deleted) = (None, false);
+            (self.state.pending_until, self.state.deleted) = (None, false);
             return Ok(found);
         }
         if let Some(wait) = self
-            .memory
-            .unsettled_until
+            .state
+            .pending_until
             .and_then(|until| (until - now).to_std().ok())
         {
-            return Err(Unsettled(wait).into());
+            return Err(WritePending(wait).into());
         }
-        match self.memory.said.clone() {
-            Some(said) if listed && now - said.at > LISTING_LAG => {
+        match self.state.posted.clone() {
+            Some(posted) if listed && now - posted.at > LISTING_LAG => {
                 self.note_deletion().map(|()| None)
             }
-            said => Ok(said.map(|Said { id, marker, .. }| Ours {
+            posted => Ok(posted.map(|Posted { id, marker, .. }| Ours {
                 id,
                 marker,
                 body: None,
@@ -183,7 +183,7 @@ impl Visit<'_> {
         }
     }
 
-    async fn orders(&self, reporter: &Author, comments: Vec<&Comment>) -> Result<Orders> {
+    async fn commands(&self, reporter: &Author, comments: Vec<&Comment>) -> Result<Commands> {
         let mut commands: Vec<_> = comments
             .into_iter()
             .filter_map(|comment| Some((comment, Command::read(&comment.body)?)))
@@ -202,10 +202,10 @@ impl Visit<'_> {
             }
             let by_maintainer = maintainers.get(login) == Some(&true);
             if by_maintainer || comment.author.is(reporter) {
-                given.push(Order::new(comment, command, by_maintainer));
+                given.push(GivenCommand::new(comment, command, by_maintainer));
             }
         }
-        Ok(Orders::new(given, self.memory.obeyed))
+        Ok(Commands::new(given, self.state.last_command))
     }
 }
 
@@ -217,9 +217,8 @@ fn own_words(body: &str, echoes: &HashSet<&str>) -> String {
             .is_some_and(|quoted| echoes.contains(quoted.trim()))
     };
     // Our comment may have changed since it was quoted.
-    let quotes_us = |line: &&str| {
-        line.starts_with('>') && (markdown::is_our_line(line) || remark::is_notice(line))
-    };
+    let quotes_us =
+        |line: &&str| line.starts_with('>') && (markdown::is_our_line(line) || is_notice(line));
     let runs = lines.chunk_by(|one, next| one.starts_with('>') == next.starts_with('>'));
     let kept = runs
         .filter(|run| !run.iter().any(quotes_us))

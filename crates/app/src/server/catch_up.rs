@@ -12,12 +12,12 @@ use futures_util::{StreamExt, stream};
 
 use super::{Service, syncs};
 use crate::event::{Event, MISSED};
-use crate::issue::version;
-use crate::knowledge;
+use crate::ingest;
 use crate::metrics::{self, Counter};
-use crate::past::is_sweep_due;
 use crate::queue::Delivery;
+use crate::state::version;
 use crate::store::{Gone, Store, Watched};
+use crate::sync::is_sweep_due;
 use triage_github::model::{Id, Installation, Repository};
 use triage_github::{Client, Error, Optional};
 use triage_history::Thread;
@@ -59,7 +59,7 @@ fn warn(error: &anyhow::Error) -> bool {
 /// Whether everything was looked at.
 async fn round(service: &Arc<Service>) -> Result<bool> {
     service.queue.forget_old()?;
-    service.learn_login().await;
+    service.fetch_login().await;
     let watched = service.bot.store.all_watched(None)?;
     let mut all: BTreeMap<Id, Option<Installation>> = watched
         .iter()
@@ -75,11 +75,11 @@ async fn round(service: &Arc<Service>) -> Result<bool> {
         ),
         Err(error) => complete = warn(&error.into()),
     }
-    let visits: Vec<_> = all
+    let rounds: Vec<_> = all
         .into_iter()
-        .map(|(id, listed)| visit(service, id, listed))
+        .map(|(id, listed)| check_installation(service, id, listed))
         .collect();
-    let results: Vec<_> = stream::iter(visits)
+    let results: Vec<_> = stream::iter(rounds)
         .buffer_unordered(INSTALLATIONS_AT_ONCE)
         .collect()
         .await;
@@ -89,7 +89,7 @@ async fn round(service: &Arc<Service>) -> Result<bool> {
     Ok(complete)
 }
 
-async fn visit(
+async fn check_installation(
     service: &Arc<Service>,
     installation: Id,
     listed: Option<Installation>,
@@ -110,7 +110,9 @@ async fn visit(
     }
     // A new installation is watched from its creation. When a repository joined an old one is not known.
     let since = match listed.and_then(|listed| listed.created_at) {
-        Some(created) if !store.has_met(installation)? => created.max(store.first_start()?),
+        Some(created) if !store.knows_installation(installation)? => {
+            created.max(store.first_start()?)
+        }
         _ => Utc::now(),
     };
     let listing = client.repositories().await.optional()?;
@@ -127,10 +129,10 @@ async fn visit(
             false,
         )?;
         store.watch(repo, installation, since)?;
-        tokio::task::block_in_place(|| knowledge::register(&service.bot.history, repo))?;
+        ingest::register(&service.bot.history, repo)?;
         present.insert(repo.id, repo);
     }
-    store.meet(installation)?;
+    store.add_installation(installation)?;
     let mut complete = true;
     for watched in store.all_watched(Some(installation))? {
         if client.is_running_low() {
@@ -203,13 +205,13 @@ async fn check(
             .filter(|issue| !issue.is_pull_request)
         {
             behind |= Some(issue.changed_at()) >= watched.synced_at;
-            let memory = store.memory(repo.id, issue.number)?;
-            let too_old = memory.seen.is_none() && issue.created_at < started - MAX_ABSENCE;
+            let state = store.state(repo.id, issue.number)?;
+            let too_old = state.seen.is_none() && issue.created_at < started - MAX_ABSENCE;
             if !too_old
-                && !memory.is_backlog(&issue, watched.since)
-                && memory.seen != Some(version(&issue))
+                && !state.is_backlog(&issue, watched.since)
+                && state.seen != Some(version(&issue))
             {
-                missed.push(stand_in(watched.installation, repo, issue));
+                missed.push(missed_delivery(watched.installation, repo, issue));
             }
         }
         // It may have been removed meanwhile, and must not be brought back.
@@ -249,7 +251,7 @@ async fn poll_reactions(store: &Store, client: &Client, repo: &Repository) -> Re
     Ok(())
 }
 
-fn stand_in(installation: Id, repo: &Repository, issue: Thread) -> Delivery {
+fn missed_delivery(installation: Id, repo: &Repository, issue: Thread) -> Delivery {
     Delivery {
         guid: format!("missed-{}-{}-{}", repo.id, issue.number, version(&issue)),
         event: Event {

@@ -61,7 +61,7 @@ pub async fn handle(service: &Arc<Service>, job: i64, event: &Event) -> Result<(
                 remove(service, installation, repo.id, &repo.full_name).await?;
             }
         }
-        "unsuspend" => store.watch_afresh(installation, event.received_at)?,
+        "unsuspend" => store.reset_backlog(installation, event.received_at)?,
         _ => {}
     }
     Ok(())

@@ -18,10 +18,10 @@ use tokio::net::TcpListener;
 use tokio::runtime::Builder;
 use tokio::sync::{Notify, OnceCell, watch};
 
-use super::identity::Identity;
-use super::queue::Queue;
 use crate::bot::Bot;
+use crate::identity::Identity;
 use crate::lock::lock;
+use crate::queue::Queue;
 use triage_engine::{Engine, NoPast, Report};
 use triage_github::{App, Host, HostSettings, Optional};
 
@@ -42,7 +42,7 @@ struct Service {
     app: App,
     bot: Bot,
     queue: Arc<Queue>,
-    /// Rung when something joins the queue.
+    /// Notified when something joins the queue.
     stored: Arc<Notify>,
     catch_up_now: Notify,
     syncs: syncs::Syncs,
@@ -57,7 +57,7 @@ pub fn serve(settings: &Settings) -> Result<()> {
     // Acknowledging has its own threads, so that it never waits behind a diagnosis or a slow disk.
     let (front, back) = (
         runtime("intake", 2).build()?,
-        runtime("work", 4).on_thread_start(give_way).build()?,
+        runtime("work", 4).on_thread_start(lower_priority).build()?,
     );
     let host = back.block_on(async { Host::new(&settings.host) })?;
     let app = App::new(host, settings.app_id, &settings.private_key_path)?;
@@ -154,7 +154,7 @@ fn runtime(name: &str, threads: usize) -> Builder {
 }
 
 /// Lowers this thread's priority. Only Linux keeps one for each thread.
-fn give_way() {
+fn lower_priority() {
     // SAFETY: it takes no pointers, and failing changes nothing.
     #[cfg(target_os = "linux")]
     unsafe {
@@ -185,7 +185,7 @@ fn stop_signal() -> Result<impl Future<Output = ()>> {
 
 impl Service {
     /// Our comments also name the App, so work goes on if GitHub does not answer this.
-    async fn learn_login(&self) {
+    async fn fetch_login(&self) {
         let ask = || async {
             if let Some(slug) = self
                 .app

@@ -14,8 +14,8 @@ use tempfile::SpooledTempFile;
 use tokio::sync::{Notify, Semaphore, SemaphorePermit, mpsc, oneshot};
 
 use super::listen::Signed;
+use crate::digest::hex;
 use crate::event::Event;
-use crate::hex;
 use crate::metrics::{self, Counter};
 use crate::queue::{Delivery, Queue};
 

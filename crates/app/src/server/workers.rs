@@ -15,9 +15,9 @@ use tracing::Instrument;
 
 use super::Service;
 use crate::event::Event;
-use crate::issue::Unsettled;
+use crate::issue::WritePending;
 use crate::metrics::{self, Counter};
-use crate::queue::{Fate, Job};
+use crate::queue::{Job, Outcome};
 use triage_github::Error;
 use triage_github::model::Id;
 
@@ -92,30 +92,25 @@ async fn work_once(service: &Arc<Service>, line: Id) -> Result<Option<Duration>>
         .unwrap_or_else(|_| Err(anyhow!("triage panicked; please report this")));
     let _span = span.enter();
     let mut rest = Duration::ZERO;
-    let fate = result.unwrap_or_else(|error| match (error.downcast_ref(), error.downcast_ref()) {
-        (Some(Error::RateLimited(wait)), _) => {
-            tracing::warn!(seconds = wait.as_secs(), "waiting for GitHub's rate limit");
-            rest = *wait;
-            Fate::Postpone(rest)
-        }
-        (_, Some(Unsettled(wait))) => Fate::Postpone(*wait),
-        _ => after_failure(&job, service.max_attempts, format!("{error:#}")),
-    });
-    let label = match fate {
-        Fate::Done | Fate::Move(_) => "done",
-        Fate::Retry(..) => "retried",
-        Fate::Postpone(_) => "postponed",
-        Fate::SetAside(_) => "set_aside",
-    };
-    metrics::count(Counter::Jobs, label);
-    service.queue.settle(job.id, &fate)?;
+    let outcome =
+        result.unwrap_or_else(|error| match (error.downcast_ref(), error.downcast_ref()) {
+            (Some(Error::RateLimited(wait)), _) => {
+                tracing::warn!(seconds = wait.as_secs(), "waiting for GitHub's rate limit");
+                rest = *wait;
+                Outcome::Postpone(rest)
+            }
+            (_, Some(WritePending(wait))) => Outcome::Postpone(*wait),
+            _ => after_failure(&job, service.max_attempts, format!("{error:#}")),
+        });
+    metrics::count(Counter::Jobs, (&outcome).into());
+    service.queue.finish(job.id, &outcome)?;
     Ok(Some(rest))
 }
 
-fn after_failure(job: &Job, max_attempts: u32, error: String) -> Fate {
+fn after_failure(job: &Job, max_attempts: u32, error: String) -> Outcome {
     if job.attempts >= max_attempts {
         tracing::error!(error, "set aside; see `triage queue list`");
-        return Fate::SetAside(error);
+        return Outcome::SetAside(error);
     }
     let wait = Duration::from_secs(1 << (job.attempts - 1).min(16))
         .min(MAX_BACKOFF)
@@ -126,10 +121,10 @@ fn after_failure(job: &Job, max_attempts: u32, error: String) -> Fate {
         seconds = wait.as_secs(),
         "will try again"
     );
-    Fate::Retry(wait, error)
+    Outcome::Retry(wait, error)
 }
 
-async fn attempt(service: &Arc<Service>, line: Id, job: &Job) -> Result<Fate> {
+async fn attempt(service: &Arc<Service>, line: Id, job: &Job) -> Result<Outcome> {
     anyhow::ensure!(
         job.attempts <= service.max_attempts,
         "the server stopped during the last try"
@@ -140,18 +135,18 @@ async fn attempt(service: &Arc<Service>, line: Id, job: &Job) -> Result<Fate> {
         .record("subject", event.subject());
     if line == 0 {
         let Some(repo) = &event.repository else {
-            return Ok(Fate::Done);
+            return Ok(Outcome::Done);
         };
         let installation = match service.bot.store.watched(repo.id)? {
             Some(watched) => watched.installation,
             None => service.app.installation_of(&repo.full_name).await?.id,
         };
         anyhow::ensure!(installation != 0, "the event names no installation");
-        return Ok(Fate::Move(installation));
+        return Ok(Outcome::Move(installation));
     }
     if event.name.starts_with("installation") {
         super::installations::handle(service, job.id, &event).await?;
-        return Ok(Fate::Done);
+        return Ok(Outcome::Done);
     }
     if let (Some(repo), Some(issue)) = (&event.repository, &event.issue)
         && event.removes_issue()
@@ -160,10 +155,10 @@ async fn attempt(service: &Arc<Service>, line: Id, job: &Job) -> Result<Fate> {
             .queue
             .discard(job.id, line, Some(repo.id), Some(issue.number))?;
     }
-    service.learn_login().await;
+    service.fetch_login().await;
     service
         .bot
         .handle(&service.app.installation(line), line, &event)
         .await?;
-    Ok(Fate::Done)
+    Ok(Outcome::Done)
 }

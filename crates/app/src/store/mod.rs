@@ -1,6 +1,6 @@
 //! What the App remembers: the repositories that it watches, each issue's state, and what it said.
 
-mod remarks;
+mod comments;
 mod repositories;
 
 use std::path::Path;
@@ -12,12 +12,12 @@ use rusqlite::{Row, params};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::issue::Memory;
+use crate::state::IssueState;
 use triage_github::model::Id;
 use triage_history::Thread;
 use triage_history::database::{Database, Schema};
 
-pub use remarks::{Recorded, recorded};
+pub use comments::{Recorded, recorded};
 pub use repositories::Watched;
 
 pub const FILE: &str = "app.sqlite";
@@ -117,25 +117,25 @@ impl Store {
         self.0.erase_log()
     }
 
-    pub fn memory(&self, repository: Id, number: Id) -> Result<Memory> {
+    pub fn state(&self, repository: Id, number: Id) -> Result<IssueState> {
         self.json(
             "SELECT memory FROM issues WHERE repository = ?1 AND number = ?2",
             [repository, number],
         )
     }
 
-    pub fn remember(
+    pub fn set_state(
         &self,
         repository: Id,
         number: Id,
         issue: Option<&Thread>,
-        memory: &Memory,
+        state: &IssueState,
     ) -> Result<()> {
         let (title, url) = issue.map(|issue| (&issue.title, &issue.url)).unzip();
         self.execute(
             "INSERT INTO issues VALUES (?1, ?2, ?3, ?4, ?5)
              ON CONFLICT DO UPDATE SET memory = ?3, title = coalesce(?4, title), url = coalesce(?5, url)",
-            params![repository, number, serde_json::to_string(memory)?, title, url],
+            params![repository, number, serde_json::to_string(state)?, title, url],
         )
     }
 

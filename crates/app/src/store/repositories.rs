@@ -58,12 +58,12 @@ impl Store {
     }
 
     /// Whether its repositories were ever listed, or an event told of one.
-    pub fn has_met(&self, installation: Id) -> Result<bool> {
+    pub fn knows_installation(&self, installation: Id) -> Result<bool> {
         self.0
             .exists("SELECT 1 FROM installations WHERE id = ?1", [installation])
     }
 
-    pub fn meet(&self, installation: Id) -> Result<()> {
+    pub fn add_installation(&self, installation: Id) -> Result<()> {
         self.execute(
             "INSERT OR IGNORE INTO installations VALUES (?1)",
             [installation],
@@ -83,7 +83,7 @@ impl Store {
         {
             return Ok(known);
         }
-        self.meet(installation)?;
+        self.add_installation(installation)?;
         self.0.write(|db| {
             Ok(db.query_one(
                 "INSERT INTO repositories VALUES (?1, ?2, ?3, ?4, ?4, NULL, unixepoch(), NULL)
@@ -112,7 +112,7 @@ impl Store {
     }
 
     /// Makes a backlog of all that an installation's repositories hold at this time.
-    pub fn watch_afresh(&self, installation: Id, since: DateTime<Utc>) -> Result<()> {
+    pub fn reset_backlog(&self, installation: Id, since: DateTime<Utc>) -> Result<()> {
         self.execute(
             "UPDATE repositories SET watched_since = ?2 WHERE installation = ?1",
             (installation, since.timestamp()),

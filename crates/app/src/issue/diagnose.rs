@@ -6,15 +6,15 @@ use std::fs::File;
 use anyhow::Result;
 use tokio::task::block_in_place;
 
-use super::Visit;
-use super::read::{MAX_PEOPLE_CHECKED, Situation};
+use super::Handler;
+use super::read::{MAX_PEOPLE_CHECKED, Snapshot};
 use triage_engine::{Asker, Diagnosis, Input, Project, Report};
 use triage_github::{Attachments, Error};
 
 const MAX_ATTACHMENTS: usize = 4;
 const MAX_REPLIES: usize = 20;
 
-pub struct Examined {
+pub struct Diagnosed {
     pub diagnosis: Diagnosis,
     pub has_attached_log: bool,
     /// Whether a maintainer has answered.
@@ -23,15 +23,15 @@ pub struct Examined {
     pub unread: Option<Error>,
 }
 
-impl Visit<'_> {
-    pub(super) async fn examine(
+impl Handler<'_> {
+    pub(super) async fn diagnose(
         &self,
-        situation: &Situation,
+        snapshot: &Snapshot,
         project: &Project,
-    ) -> Result<Examined> {
-        let Situation { issue, replies, .. } = situation;
+    ) -> Result<Diagnosed> {
+        let Snapshot { issue, replies, .. } = snapshot;
         let replies = &replies[replies.len().saturating_sub(MAX_REPLIES)..];
-        let answered = self.is_answered(situation).await?;
+        let answered = self.is_answered(snapshot).await?;
         let (logs, unread) = self
             .download([&issue.body].into_iter().chain(replies).collect())
             .await;
@@ -63,7 +63,7 @@ impl Visit<'_> {
                 tracing::info!(error, "an attachment is unreadable");
             }
             let has_attached_log = diagnosis.unread_logs.len() < attached;
-            Ok(Examined {
+            Ok(Diagnosed {
                 diagnosis,
                 has_attached_log,
                 answered,
@@ -72,11 +72,11 @@ impl Visit<'_> {
         })
     }
 
-    async fn is_answered(&self, situation: &Situation) -> Result<bool> {
-        let mut people: Vec<_> = situation.answers.iter().collect();
+    async fn is_answered(&self, snapshot: &Snapshot) -> Result<bool> {
+        let mut people: Vec<_> = snapshot.answers.iter().collect();
         people.sort_by_key(|comment| (!comment.author.is_maintainer(), &comment.author.login));
         people.dedup_by_key(|comment| &comment.author.login);
-        // Such a crowd needs no first word from us either.
+        // Treat an issue with over 20 commenters as answered.
         if people.len() > MAX_PEOPLE_CHECKED {
             return Ok(true);
         }

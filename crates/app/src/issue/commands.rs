@@ -1,12 +1,7 @@
 //! `/triage` and `/triage off`.
 
-use chrono::{DateTime, Utc};
-
-use triage_github::model::Id;
+use crate::state::Stamp;
 use triage_history::Comment;
-
-/// Orders commands in time: when the comment was last written, and its id.
-pub type Stamp = (DateTime<Utc>, Id);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Command {
@@ -16,14 +11,14 @@ pub enum Command {
 
 /// What the commands in a thread add up to.
 #[derive(Debug, Default)]
-pub struct Orders {
+pub struct Commands {
     pub off: bool,
     /// The latest command, if it has not been carried out yet.
-    pub pending: Option<Order>,
+    pub pending: Option<GivenCommand>,
 }
 
 #[derive(Debug)]
-pub struct Order {
+pub struct GivenCommand {
     pub command: Command,
     pub stamp: Stamp,
     pub by_maintainer: bool,
@@ -59,7 +54,7 @@ impl Command {
     }
 }
 
-impl Order {
+impl GivenCommand {
     pub fn new(comment: &Comment, command: Command, by_maintainer: bool) -> Self {
         Self {
             command,
@@ -69,25 +64,25 @@ impl Order {
     }
 }
 
-impl Orders {
+impl Commands {
     /// Takes the commands of the reporter and the maintainers. Only a maintainer can undo a maintainer's `off`.
-    pub fn new(mut given: Vec<Order>, obeyed: Option<Stamp>) -> Self {
-        given.sort_by_key(|order| order.stamp);
-        let mut last: Option<Order> = None;
-        for order in given {
-            if order.by_maintainer
+    pub fn new(mut given: Vec<GivenCommand>, last_command: Option<Stamp>) -> Self {
+        given.sort_by_key(|given| given.stamp);
+        let mut last: Option<GivenCommand> = None;
+        for next in given {
+            if next.by_maintainer
                 || !last
                     .as_ref()
                     .is_some_and(|last| last.by_maintainer && last.command == Command::Off)
             {
-                last = Some(order);
+                last = Some(next);
             }
         }
         Self {
             off: last
                 .as_ref()
                 .is_some_and(|last| last.command == Command::Off),
-            pending: last.filter(|last| Some(last.stamp) > obeyed),
+            pending: last.filter(|last| Some(last.stamp) > last_command),
         }
     }
 }

@@ -1,61 +1,68 @@
-//! What we know of an issue that GitHub cannot tell us.
+//! What we know of an issue that GitHub cannot tell us. It is stored as JSON, so the serialized names must stay.
 
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
-use super::orders::Stamp;
-use super::remark::Marker;
-use crate::fingerprint;
+use crate::comment::Marker;
+use crate::digest::fingerprint;
 use triage_github::model::Id;
 use triage_history::Thread;
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Memory {
+pub struct IssueState {
     /// If none, the time when it was opened decides.
-    pub(super) welcome: Option<Welcome>,
-    pub(super) said: Option<Said>,
+    #[serde(rename = "welcome")]
+    pub eligible: Option<Eligible>,
+    #[serde(rename = "said")]
+    pub posted: Option<Posted>,
     /// What shadow mode would have said.
-    pub(super) shadow: Option<Marker>,
+    pub shadow: Option<Marker>,
     /// A post was begun whose end we did not see, and it may take effect up to this time.
-    pub(super) unsettled_until: Option<DateTime<Utc>>,
+    #[serde(rename = "unsettled_until")]
+    pub pending_until: Option<DateTime<Utc>>,
     /// Someone deleted our comment.
-    pub(super) deleted: bool,
+    pub deleted: bool,
     /// The labels that we added.
-    pub(super) labels: Vec<String>,
+    pub labels: Vec<String>,
     /// The last `/triage` that was carried out.
-    pub(super) obeyed: Option<Stamp>,
+    #[serde(rename = "obeyed")]
+    pub last_command: Option<Stamp>,
     /// The version of the report that was last diagnosed.
-    pub(super) examined: Option<String>,
-    /// The [`version`] of the issue that was last attended to.
+    #[serde(rename = "examined")]
+    pub diagnosed: Option<String>,
+    /// The [`version`] of the issue that was last handled.
     pub seen: Option<String>,
 }
+
+/// Orders commands in time: when the comment was last written, and its id.
+pub type Stamp = (DateTime<Utc>, Id);
 
 /// Whether an issue may get a first comment unasked.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Welcome {
+pub enum Eligible {
     Yes,
     No,
 }
 
 /// Our comment, as we last wrote or saw it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Said {
+pub struct Posted {
     pub id: Id,
     pub marker: Marker,
     pub at: DateTime<Utc>,
 }
 
-impl Memory {
+impl IssueState {
     /// Times have whole seconds, so an issue from the very second of installing counts as older.
     pub fn is_backlog(&self, issue: &Thread, watched_since: DateTime<Utc>) -> bool {
-        let unwelcome = self
-            .welcome
-            .map_or(issue.created_at <= watched_since, |welcome| {
-                welcome == Welcome::No
+        let ineligible = self
+            .eligible
+            .map_or(issue.created_at <= watched_since, |eligible| {
+                eligible == Eligible::No
             });
-        unwelcome && self.said.is_none()
+        ineligible && self.posted.is_none()
     }
 }
 

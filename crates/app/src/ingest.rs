@@ -1,8 +1,9 @@
-//! Keeps the stored history in step with events. All of this blocks.
+//! Keeps the stored history in step with events.
 
 use anyhow::Result;
+use tokio::task::block_in_place;
 
-use super::event::Event;
+use crate::event::Event;
 use triage_github::model::{Id, Repository};
 use triage_history::{self as history, Change, History, Thread};
 
@@ -13,7 +14,7 @@ pub fn register(history: &History, repo: &Repository) -> Result<history::Reposit
         .register(&repo.full_name, Some(repo.id), Some(!repo.private))
 }
 
-/// An event may be late, so its word is not taken that a known repository is public.
+/// An event may be late, so it never makes a known repository public.
 fn find(history: &History, repo: &Repository) -> Result<history::Repository> {
     match history.store.repository_by_id(repo.id)? {
         Some(known) if !repo.private && known.name == repo.full_name => Ok(known),
@@ -22,7 +23,12 @@ fn find(history: &History, repo: &Repository) -> Result<history::Repository> {
     }
 }
 
-pub fn learn(history: &History, repo: &Repository, issue: &Thread, event: &Event) -> Result<()> {
+pub fn store_event(
+    history: &History,
+    repo: &Repository,
+    issue: &Thread,
+    event: &Event,
+) -> Result<()> {
     if issue.is_pull_request {
         return Ok(());
     }
@@ -44,14 +50,14 @@ pub fn learn(history: &History, repo: &Repository, issue: &Thread, event: &Event
         [Change::Issue(issue.clone())].into_iter().chain(change),
     )?;
     if deletes {
-        history.update_index(&stored)
+        block_in_place(|| history.update_index(&stored))
     } else {
         Ok(())
     }
 }
 
-/// The thread as all events so far have told of it.
-pub fn recall(history: &History, repo: &Repository, number: Id) -> Result<Option<Thread>> {
+/// The thread as the events so far describe it.
+pub fn stored_thread(history: &History, repo: &Repository, number: Id) -> Result<Option<Thread>> {
     history.store.thread(&find(history, repo)?, number)
 }
 
@@ -60,7 +66,7 @@ pub fn forget_issue(history: &History, repo: &Repository, number: Id) -> Result<
     history
         .store
         .apply(&stored, [Change::DeleteIssue { number }])?;
-    history.update_index(&stored)
+    block_in_place(|| history.update_index(&stored))
 }
 
 pub fn forget_repository(history: &History, id: Id, name: &str) -> Result<()> {
@@ -73,5 +79,5 @@ pub fn forget_repository(history: &History, id: Id, name: &str) -> Result<()> {
         .repository_by_id(id)?
         .into_iter()
         .chain(imported);
-    stored.try_for_each(|stored| history.remove(&stored))
+    stored.try_for_each(|stored| block_in_place(|| history.remove(&stored)))
 }

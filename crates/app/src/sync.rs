@@ -1,15 +1,13 @@
-//! The bot's use of a repository's history, with or without a server: syncing it and searching it.
+//! Syncs a repository's history, with or without a server.
 
 use anyhow::Result;
 use chrono::{TimeDelta, Utc};
 
-use super::Bot;
-use super::store::Watched;
-use triage_engine::Past;
+use crate::bot::Bot;
+use crate::store::Watched;
 use triage_github::model::Repository;
 use triage_github::sync;
 use triage_github::{Client, Optional};
-use triage_history::Lookup;
 
 /// Only reading everything again shows a deletion whose event was lost.
 const SWEEP_INTERVAL: TimeDelta = TimeDelta::days(30);
@@ -41,16 +39,5 @@ impl Bot {
         .await?;
         tracing::info!(changed = outcome.changed, removed = outcome.removed, gaps = ?outcome.gaps, "synced");
         self.store.set_synced(repo.id, Some(started))
-    }
-
-    /// The past of the repository with this name.
-    pub fn past<'a>(&'a self, repo: &'a str) -> impl Past + 'a {
-        let lookup = Lookup {
-            history: Some(&self.history),
-            repo,
-        };
-        lookup.or_warn(|error| {
-            tracing::warn!(error = format!("{error:#}"), "history was not searched")
-        })
     }
 }

@@ -53,7 +53,7 @@ fn words(loaded: &Loaded) -> (&'static str, String) {
         .collect();
     // An indented block has no fence for a quoted line to close.
     let faults = textwrap::indent(&faults.join("\n").replace('\r', ""), "    ");
-    let meanwhile = match loaded.rules {
+    let meanwhile = match loaded.project {
         Some(_) => "Until this is fixed, triage uses the last good version.",
         None => "There is no earlier good version, so triage stays silent until this is fixed.",
     };

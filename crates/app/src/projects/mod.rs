@@ -1,44 +1,45 @@
 //! A repository's own files: its config, signatures and resolutions. A broken one gives way to its last good version.
 
+mod cache;
 mod fetch;
 mod report;
 
-use std::collections::HashMap;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::time::{Duration, Instant};
+use std::sync::Arc;
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use super::Bot;
-use super::metrics::{self, Counter};
+use crate::identity::Identity;
+use crate::metrics::{self, Counter};
+use crate::store::Store;
+pub use cache::ProjectCache;
 use fetch::{Files, Folder};
 use triage_engine::catalogue::{Catalogue, Fault, Limits, SourceFile};
 use triage_engine::project::ResolutionFile;
 use triage_engine::project::config::{self, Config};
 use triage_engine::{Engine, Project};
-use triage_github::model::{Id, Repository};
+use triage_github::model::Repository;
 use triage_github::{Client, Error};
 
-/// A push reloads them at once, but its delivery can be lost.
-const TRUSTED_FOR: Duration = Duration::from_secs(60);
-/// Each repository with its own signatures has its own prefilter.
-const MAX_LOADED: usize = 64;
+pub struct Loader<'a> {
+    pub engine: &'a Engine,
+    pub store: &'a Store,
+    pub identity: &'a Identity,
+    pub client: &'a Client,
+    pub repo: &'a Repository,
+}
 
-#[derive(Default)]
-pub struct RuleBook(Mutex<HashMap<Id, (Instant, Arc<Loaded>)>>);
-
-struct Loaded {
+pub struct Loaded {
     files: Files,
     /// None if a file is broken and has no good version.
-    rules: Option<Arc<Project>>,
+    pub project: Option<Arc<Project>>,
     faults: Vec<String>,
 }
 
 /// The last good version of each part.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-struct Kept {
+struct LastGood {
     config: Option<String>,
     signatures: Option<Folder>,
     resolutions: Option<Folder>,
@@ -46,62 +47,51 @@ struct Kept {
     reported: Vec<String>,
 }
 
-impl RuleBook {
-    /// None means stay silent.
-    pub async fn get(
-        &self,
-        bot: &Bot,
-        client: &Client,
-        repo: &Repository,
-    ) -> Result<Option<Arc<Project>>> {
-        let known = self.loaded().get(&repo.id).cloned();
-        match known {
-            Some((at, known)) if at.elapsed() < TRUSTED_FOR => Ok(known.rules.clone()),
-            _ => self.reload(bot, client, repo).await,
-        }
-    }
-
-    pub async fn reload(
-        &self,
-        bot: &Bot,
-        client: &Client,
-        repo: &Repository,
-    ) -> Result<Option<Arc<Project>>> {
-        // Taken out, so that nothing is posted under old rules if GitHub fails now.
-        let known = self.loaded().remove(&repo.id).map(|(_, known)| known);
-        let before: Kept = bot.store.rules(repo.id)?;
-        let mut kept = before.clone();
+impl Loader<'_> {
+    /// Reads the files from GitHub, and compiles them unless they are those of `known`.
+    pub async fn load(&self, known: Option<Arc<Loaded>>) -> Result<Arc<Loaded>> {
+        let Self {
+            engine,
+            store,
+            identity,
+            client,
+            repo,
+        } = *self;
+        let before: LastGood = store.rules(repo.id)?;
+        let mut last_good = before.clone();
         let files = match fetch::files(
             client,
             repo,
-            known.as_ref().map_or(&kept.files(), |known| &known.files),
+            known
+                .as_ref()
+                .map_or(&last_good.files(), |known| &known.files),
         )
         .await
         {
             Err(error) if error.is_forbidden() => {
                 tracing::warn!(%error, "the repository's own files cannot be read; grant Contents: read");
-                kept.files()
+                last_good.files()
             }
             files => files?,
         };
         let loaded = match known.filter(|known| known.files == files) {
             Some(known) => known,
             None => Arc::new(tokio::task::block_in_place(|| {
-                load(&bot.engine, files, &mut kept)
+                compile(engine, files, &mut last_good)
             })),
         };
-        if kept != before {
-            bot.store.set_rules(repo.id, &kept)?;
+        if last_good != before {
+            store.set_rules(repo.id, &last_good)?;
         }
-        if kept.reported != loaded.faults {
-            match report::tell(&bot.identity, client, repo, &loaded).await {
+        if last_good.reported != loaded.faults {
+            match report::tell(identity, client, repo, &loaded).await {
                 // Issues may be turned off, or the repository archived.
                 Ok(()) | Err(Error::NotFound(_) | Error::Gone(_) | Error::Refused { .. }) => {
-                    bot.store.set_rules(
+                    store.set_rules(
                         repo.id,
-                        &Kept {
+                        &LastGood {
                             reported: loaded.faults.clone(),
-                            ..kept
+                            ..last_good
                         },
                     )?;
                 }
@@ -110,29 +100,11 @@ impl RuleBook {
                 }
             }
         }
-        self.keep(repo.id, loaded.clone());
-        Ok(loaded.rules.clone())
-    }
-
-    pub fn forget(&self, repository: Id) {
-        self.loaded().remove(&repository);
-    }
-
-    fn keep(&self, repository: Id, loaded: Arc<Loaded>) {
-        let mut all = self.loaded();
-        all.insert(repository, (Instant::now(), loaded));
-        if all.len() > MAX_LOADED {
-            let oldest = all.values().map(|(at, _)| *at).min();
-            all.retain(|_, (at, _)| Some(*at) > oldest);
-        }
-    }
-
-    fn loaded(&self) -> MutexGuard<'_, HashMap<Id, (Instant, Arc<Loaded>)>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        Ok(loaded)
     }
 }
 
-impl Kept {
+impl LastGood {
     fn files(&self) -> Files {
         Files {
             config: self.config.clone().map(Ok),
@@ -142,48 +114,48 @@ impl Kept {
     }
 }
 
-fn load(engine: &Engine, files: Files, kept: &mut Kept) -> Loaded {
+fn compile(engine: &Engine, files: Files, last_good: &mut LastGood) -> Loaded {
     let mut faults = Vec::new();
     let config = match &files.config {
-        Some(text) => choose(text, &mut kept.config, &mut faults, |text| {
+        Some(text) => choose(text, &mut last_good.config, &mut faults, |text| {
             Config::parse(&SourceFile::new(config::PATH, text)).map_err(described)
         }),
         None => {
-            kept.config = None;
+            last_good.config = None;
             Some(Config::default())
         }
     };
     let catalogue = choose(
         &files.signatures,
-        &mut kept.signatures,
+        &mut last_good.signatures,
         &mut faults,
         |folder| catalogue(engine, folder),
     );
     let resolutions = choose(
         &files.resolutions,
-        &mut kept.resolutions,
+        &mut last_good.resolutions,
         &mut faults,
         resolutions,
     );
     let parts = catalogue.zip(config).zip(resolutions);
-    let rules = parts.map(|((catalogue, config), resolutions)| {
+    let project = parts.map(|((catalogue, config), resolutions)| {
         Arc::new(Project::new(catalogue, config, resolutions))
     });
     metrics::count(
-        Counter::RuleLoads,
+        Counter::ConfigLoads,
         if faults.is_empty() { "good" } else { "broken" },
     );
     if let Some(first) = faults.first() {
         tracing::warn!(
             first,
             faults = faults.len(),
-            silent = rules.is_none(),
+            silent = project.is_none(),
             "the repository's own files are broken"
         );
     }
     Loaded {
         files,
-        rules,
+        project,
         faults,
     }
 }

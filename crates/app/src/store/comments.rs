@@ -10,7 +10,7 @@ use rusqlite::params;
 use serde::Serialize;
 
 use super::{FILE, SCHEMA, Store, time};
-use crate::issue::{Kind, Remark};
+use crate::comment::{BotComment, CommentKind};
 use triage_github::model::Id;
 use triage_history::database::Database;
 
@@ -39,22 +39,22 @@ pub struct Recorded {
 }
 
 impl Store {
-    /// Makes `remark` the one that stands on an issue. Recording it again changes nothing.
+    /// Makes `draft` the one that stands on an issue. Recording it again changes nothing.
     pub fn record(
         &self,
         repository: Id,
         number: Id,
         comment: Option<Id>,
-        remark: &Remark,
+        draft: &BotComment,
     ) -> Result<()> {
-        let Remark {
+        let BotComment {
             marker,
             signature,
             cause,
             body,
             ..
-        } = remark;
-        let withdrawn = marker.kind == Kind::Withdrawn;
+        } = draft;
+        let withdrawn = marker.kind == CommentKind::Withdrawn;
         self.0.write(|change| {
         change.execute(
             "UPDATE remarks SET ended = ?5, body = NULL
@@ -66,7 +66,7 @@ impl Store {
                 "INSERT INTO remarks (repository, number, comment, kind, digest, signature, cause, body, made_at)
                  SELECT ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, unixepoch()
                  WHERE NOT EXISTS (SELECT 1 FROM remarks WHERE repository = ?1 AND number = ?2 AND ended IS NULL)",
-                params![repository, number, comment, marker.kind.name(), marker.digest, signature, cause, body],
+                params![repository, number, comment, marker.kind.as_ref(), marker.digest, signature, cause, body],
             )?;
         }
         Ok(())

@@ -1,8 +1,8 @@
-//! The words of our one comment, and the hidden first line by which we know it again.
+//! The text of our comment, and the hidden first line that identifies it.
 
 use serde::{Deserialize, Serialize};
 
-use crate::fingerprint;
+use crate::digest::fingerprint;
 use triage_engine::Project;
 use triage_engine::diagnosis::Diagnosis;
 use triage_engine::render::markdown;
@@ -17,9 +17,12 @@ pub fn is_notice(line: &str) -> bool {
         .any(|notice| line.contains(notice))
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::AsRefStr, strum::EnumString,
+)]
+#[strum(serialize_all = "lowercase")]
 #[serde(rename_all = "lowercase")]
-pub enum Kind {
+pub enum CommentKind {
     Diagnosis,
     /// For the log.
     Request,
@@ -28,27 +31,17 @@ pub enum Kind {
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Marker {
-    pub kind: Kind,
+    pub kind: CommentKind,
     /// Differs if the diagnosis does.
     pub digest: String,
 }
 
 #[derive(Clone, Debug)]
-pub struct Remark {
+pub struct BotComment {
     pub marker: Marker,
     pub signature: Option<String>,
     pub cause: Option<String>,
     pub body: String,
-}
-
-impl Kind {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Diagnosis => "diagnosis",
-            Self::Request => "request",
-            Self::Withdrawn => "withdrawn",
-        }
-    }
 }
 
 impl Marker {
@@ -59,9 +52,7 @@ impl Marker {
             .strip_prefix("<!-- triage:1 ")?
             .strip_suffix(" -->")?
             .split_once(' ')?;
-        let kind = [Kind::Diagnosis, Kind::Request, Kind::Withdrawn]
-            .into_iter()
-            .find(|kind| kind.name() == name)?;
+        let kind = name.parse().ok()?;
         Some(Self {
             kind,
             digest: digest.into(),
@@ -69,11 +60,11 @@ impl Marker {
     }
 }
 
-impl Remark {
+impl BotComment {
     pub fn diagnosis(diagnosis: &Diagnosis, project: &Project) -> Self {
         let finding = diagnosis.lead();
         // Related threads drift as the history grows, and lines move as prose is added. Neither is a reason to edit.
-        let essence = match finding {
+        let substance = match finding {
             Some(_) => markdown::substance(diagnosis, project),
             None => diagnosis
                 .related
@@ -89,27 +80,27 @@ impl Remark {
             cause: finding
                 .and_then(|finding| finding.causes.first())
                 .map(|cause| cause.id.clone()),
-            ..Self::new(Kind::Diagnosis, &essence, &text)
+            ..Self::new(CommentKind::Diagnosis, &substance, &text)
         }
     }
 
     pub fn request(words: &str) -> Self {
         Self::new(
-            Kind::Request,
+            CommentKind::Request,
             "",
             &format!("{}\n\n{AUTOMATIC}", words.trim()),
         )
     }
 
     pub fn withdrawn() -> Self {
-        Self::new(Kind::Withdrawn, "", WITHDRAWN)
+        Self::new(CommentKind::Withdrawn, "", WITHDRAWN)
     }
 
-    fn new(kind: Kind, essence: &str, text: &str) -> Self {
-        let digest = fingerprint(&format!("{}\n{essence}", kind.name()));
+    fn new(kind: CommentKind, substance: &str, text: &str) -> Self {
+        let digest = fingerprint(&format!("{}\n{substance}", kind.as_ref()));
         let body = format!(
             "<!-- triage:1 {} {digest} -->\n{}",
-            kind.name(),
+            kind.as_ref(),
             text.trim_end()
         );
         Self {

@@ -1,0 +1,55 @@
+//! Handles one event about one repository.
+
+use anyhow::Result;
+
+use crate::bot::Bot;
+use crate::event::Event;
+use crate::store::Gone;
+use crate::{ingest, issue};
+use triage_github::model::Id;
+use triage_github::{Client, Optional};
+
+impl Bot {
+    /// Safe to repeat, and after an error it should be. Needs a multi-threaded runtime, and one caller at a time for
+    /// each repository.
+    pub async fn handle(&self, client: &Client, installation: Id, event: &Event) -> Result<()> {
+        let Some(repo) = &event.repository else {
+            return Ok(());
+        };
+        if self.store.is_gone(Gone::Installation(installation))?
+            || self.store.is_gone(Gone::Repository {
+                installation,
+                id: repo.id,
+            })?
+        {
+            issue::Reason::Uninstalled.log();
+            return Ok(());
+        }
+        let watched = self.store.watch(repo, installation, event.received_at)?;
+        match (&*event.name, &event.issue) {
+            ("push", _) => self.reload_project(client, repo).await.map(drop),
+            ("repository", _) => {
+                // The event may be late, and a repository that has turned private must stay so.
+                let current = client.repository(&repo.full_name).await.optional()?;
+                let current = current.filter(|current| current.id == repo.id);
+                self.projects.remove(repo.id);
+                self.store.watch(
+                    current.as_ref().unwrap_or(repo),
+                    installation,
+                    event.received_at,
+                )?;
+                ingest::register(&self.history, current.as_ref().unwrap_or(repo)).map(drop)
+            }
+            ("issues", Some(issue)) if event.removes_issue() => {
+                self.forget_issue(repo, issue.number)
+            }
+            (_, Some(issue)) => {
+                // Trouble with the history is tried again, but does not hold back the comment.
+                let stored = ingest::store_event(&self.history, repo, issue, event);
+                issue::handle(self, client, event, repo, issue, watched.since).await?;
+                stored
+            }
+            _ => Ok(()),
+        }
+    }
+}
