@@ -12,8 +12,8 @@ use super::listing::count;
 use super::output;
 use super::place::Place;
 use triage_engine::github_names::check_name;
-use triage_github::sync::{self as sync, Options, Outcome, Progress};
-use triage_github::{App, Client, Error, Host, model};
+use triage_github::sync::{self, Options, Outcome, Progress};
+use triage_github::{App, Client, Error, Host, Refusal, model};
 use triage_history::History;
 
 /// How often progress is written where there is no terminal to redraw.
@@ -72,10 +72,13 @@ async fn fetch(
 ) -> Result<(Arc<History>, String, Outcome)> {
     let on_wait = meter.clone();
     let client = sign_in(args, name).await?;
-    let client = client.patient(move |wait| on_wait.show(Progress::Waiting(wait)));
+    let client = client.with_retries(move |wait| on_wait.show(Progress::Waiting(wait)));
     let remote: model::Repository = client.repository(name).await.map_err(|error| {
         let hint = match error {
-            Error::Refused { status: 401, .. } => " (is GITHUB_TOKEN valid?)",
+            Error::Refused {
+                kind: Refusal::BadCredentials,
+                ..
+            } => " (is GITHUB_TOKEN valid?)",
             Error::NotFound(_) => " (a private one needs a GITHUB_TOKEN that may read its issues)",
             _ => "",
         };

@@ -102,6 +102,20 @@ fn an_expired_token_is_replaced() {
 }
 
 #[test]
+fn only_a_refusal_for_a_lock_is_taken_for_one() {
+    let app = App::start_with(&[("TRIAGE_MAX_ATTEMPTS", "1")]);
+    let refuse = |message| {
+        app.world()
+            .fail("POST", "/comments", 1, Fault::Refusal(403, message))
+    };
+    refuse("Unable to create comment because issue is locked.");
+    app.assert_silent(app.open(MISSING_HEADER), "locked");
+    refuse("You are blocked from commenting on this issue");
+    app.open(MISSING_HEADER);
+    assert!(stdout(&app.triage(&["queue", "list"])).contains("You are blocked"));
+}
+
+#[test]
 fn rate_limits_are_waited_out() {
     for fault in [Fault::SecondaryLimit(2), Fault::PrimaryLimit(3)] {
         let app = App::start_with(&[("TRIAGE_MAX_ATTEMPTS", "1")]);

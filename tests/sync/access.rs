@@ -124,3 +124,53 @@ fn a_server_that_lists_the_newest_first_is_still_read_whole() {
     setup.sync();
     assert_eq!(setup.stored(), (4, 0));
 }
+
+#[test]
+fn a_new_token_is_given_time_to_replicate_and_then_kept() {
+    let setup = Setup::new();
+    setup.fill(2, 1);
+    setup.github.world().token_lag = chrono::TimeDelta::milliseconds(400);
+    let key = setup.data.path().join("key.pem");
+    std::fs::write(&key, fake_github::private_key_pem()).unwrap();
+    let mut command = setup.index(&["sync", REPO_NAME]);
+    command.env("TRIAGE_APP_ID", APP_ID.to_string());
+    run(command.env("TRIAGE_PRIVATE_KEY_PATH", key), 0);
+    assert_eq!(setup.stored(), (2, 2));
+    let requests = setup.requests();
+    let mut later = requests
+        .iter()
+        .skip_while(|path| !path.ends_with("/issues"));
+    assert!(later.all(|path| !path.ends_with("/access_tokens")));
+}
+
+#[test]
+fn a_repository_that_does_not_say_it_is_public_is_private() {
+    for (visibility, public) in [(json!(null), false), (json!("public"), true)] {
+        let setup = Setup::new();
+        let repo = json!({"id": REPO, "full_name": REPO_NAME, "visibility": visibility});
+        let path = format!("/repos/{REPO_NAME}");
+        setup
+            .github
+            .world()
+            .downloads
+            .insert(path, Response::json(200, repo));
+        setup.sync();
+        assert_eq!(setup.json(&["status"])["repositories"][0]["public"], public);
+    }
+}
+
+#[test]
+fn links_that_lead_in_a_circle_end_the_listing() {
+    let setup = Setup::new();
+    let page = |next: &str| {
+        let link = format!("<{}{next}>; rel=\"next\"", setup.github.api_url);
+        Response::json(200, json!([])).with("link", link)
+    };
+    setup.github.world().downloads.extend([
+        (format!("/repos/{REPO_NAME}/releases"), page("/a")),
+        ("/a".into(), page("/b")),
+        ("/b".into(), page("/a")),
+    ]);
+    setup.sync();
+    assert!(setup.requests().ends_with(&["/a".into(), "/b".into()]));
+}

@@ -8,11 +8,11 @@ use std::sync::LazyLock;
 use regex::Regex;
 use url::Url;
 
-use super::client::root_cause;
-use super::{Error, Host};
+use crate::error::{Error, root_cause};
+use crate::host::Host;
 
 /// GitHub's own limit for an upload.
-const LARGEST: u64 = 25 << 20;
+const MAX_BYTES: u64 = 25 << 20;
 const MAX_REDIRECTS: usize = 4;
 
 static LINK: LazyLock<Regex> =
@@ -73,7 +73,7 @@ impl Attachments<'_> {
                 continue;
             }
             anyhow::ensure!(!status.is_server_error() && status != 429, "{status}");
-            if !status.is_success() || response.content_length() > Some(LARGEST) {
+            if !status.is_success() || response.content_length() > Some(MAX_BYTES) {
                 break;
             }
             let (mut file, mut size) = (tempfile::tempfile_in(scratch)?, 0);
@@ -83,7 +83,7 @@ impl Attachments<'_> {
                 .map_err(reqwest::Error::without_url)?
             {
                 size += chunk.len() as u64;
-                if size > LARGEST {
+                if size > MAX_BYTES {
                     return Ok(None);
                 }
                 file.write_all(&chunk)?;

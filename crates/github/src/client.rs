@@ -1,119 +1,68 @@
-//! Sends one request: credentials, deadline, redirects, limits, and what the status means.
+//! Sends a request under one credential's rate limits, follows its redirects, and turns its status into an error.
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use futures_util::FutureExt;
-use futures_util::future::BoxFuture;
 use http::{Method, header};
-use http_body_util::{BodyExt, Limited};
 use serde::de::DeserializeOwned;
-use serde_json::{Value, json};
-use tower_http::follow_redirect::RequestUri;
+use serde_json::Value;
 use url::Url;
 
-use super::auth::Credential;
-use super::limits::{self, Budget, Limits};
-use super::reply::Reply;
-use super::{Error, Host};
+use crate::error::{Error, Refusal};
+use crate::host::Host;
+use crate::limits::{Budget, Limits};
+use crate::response::Response;
+use crate::retry::{Retry, RetryPolicy};
+use crate::transport::{Credential, Transport};
 
-const MAX_REPLY: usize = 64 << 20;
+const MAX_REDIRECTS: usize = 5;
 /// What bulk reading leaves of an installation's hourly budget, so that comments never wait for it.
 const SPARE_PERCENT: u64 = 20;
+const BULK_RETRIES: RetryPolicy = RetryPolicy::backoffs(5);
+/// GitHub may refuse a new token for a few seconds, while it replicates.
+const NEW_TOKEN_RETRIES: RetryPolicy = RetryPolicy::backoffs(4);
 
 type OnWait = Arc<dyn Fn(Duration) + Send + Sync>;
 
-/// Clones share one token and one standing with the rate limits.
+/// Clones share one token and one set of rate limits.
 #[derive(Clone)]
 pub struct Client {
-    shared: Arc<Shared>,
+    transport: Arc<Transport>,
+    limits: Arc<Mutex<Limits>>,
+    /// Set for bulk reading.
     on_wait: Option<OnWait>,
 }
 
-struct Shared {
-    host: Host,
-    credential: Credential,
-    limits: Mutex<Limits>,
-}
-
-pub struct Page<T> {
-    pub items: Vec<T>,
-    /// To be requested unchanged: counting pages fails on large repositories.
-    pub next: Option<String>,
-}
-
 impl Client {
-    pub(super) fn new(host: Host, credential: Credential) -> Self {
+    pub(crate) fn new(host: Host, credential: Credential) -> Self {
         Self {
-            shared: Arc::new(Shared {
-                host,
-                credential,
-                limits: Mutex::default(),
-            }),
+            transport: Arc::new(Transport { host, credential }),
+            limits: Arc::default(),
             on_wait: None,
         }
     }
 
     /// With no token, only public data can be read.
     pub fn with_token(host: Host, token: Option<&str>) -> Self {
-        Self::new(
-            host,
-            token.map_or(Credential::Anonymous, |token| {
-                Credential::Token(token.trim().into())
-            }),
-        )
+        let token = token.map(|token| Credential::Token(token.trim().into()));
+        Self::new(host, token.unwrap_or(Credential::Anonymous))
     }
 
-    /// A client for bulk reading. It waits out rate limits and repeats failed reads, telling `on_wait` first.
-    pub fn patient(&self, on_wait: impl Fn(Duration) + Send + Sync + 'static) -> Self {
+    /// A client for bulk reading. It waits out rate limits and repeats failed reads, calling `on_wait` first.
+    pub fn with_retries(&self, on_wait: impl Fn(Duration) + Send + Sync + 'static) -> Self {
         Self {
-            shared: self.shared.clone(),
             on_wait: Some(Arc::new(on_wait)),
+            ..self.clone()
         }
     }
 
     pub fn host(&self) -> &Host {
-        &self.shared.host
+        &self.transport.host
     }
 
     /// `target` is a path such as `/repos/o/n`, or a whole URL that GitHub gave.
     pub async fn get<T: DeserializeOwned>(&self, target: &str) -> Result<T, Error> {
         self.request(Method::GET, target, None).await?.json()
-    }
-
-    pub async fn page<T: DeserializeOwned>(&self, target: &str) -> Result<Page<T>, Error> {
-        let reply = self.request(Method::GET, target, None).await?;
-        Ok(Page {
-            items: reply.json()?,
-            next: reply.next(),
-        })
-    }
-
-    /// Every page of a list that is known to be short.
-    pub async fn all<T: DeserializeOwned>(&self, target: &str) -> Result<Vec<T>, Error> {
-        let mut all = self.page(target).await?;
-        while let Some(next) = all.next {
-            let page = self.page(&next).await?;
-            all.items.extend(page.items);
-            all.next = page.next.filter(|after| *after != next);
-        }
-        Ok(all.items)
-    }
-
-    /// Returns `data`, even if it is partial. Errors that come with no data are [`Error::Refused`].
-    pub async fn graphql<T: DeserializeOwned>(
-        &self,
-        query: &str,
-        variables: Value,
-    ) -> Result<T, Error> {
-        let body = json!({"query": query, "variables": variables});
-        let reply = self
-            .request(Method::POST, &self.host().graphql(), Some(&body))
-            .await?;
-        match reply.json::<Value>()?["data"].take() {
-            Value::Null => Err(reply.into_error()),
-            data => serde_json::from_value(data).map_err(|error| reply.unreadable(&error)),
-        }
     }
 
     /// Whether what is left of the hourly budget should be kept for comments.
@@ -125,10 +74,10 @@ impl Client {
 
     /// Waits for this credential's turn to create or change something.
     pub async fn pace_write(&self) -> Result<(), Error> {
-        let turn = self
+        let wait = self
             .limits()
-            .book_write(self.host().write_interval, Instant::now());
-        tokio::time::sleep(turn.map_err(Error::RateLimited)?).await;
+            .reserve_write(self.host().write_interval, Instant::now());
+        tokio::time::sleep(wait.map_err(Error::RateLimited)?).await;
         Ok(())
     }
 
@@ -138,151 +87,99 @@ impl Client {
         method: Method,
         target: &str,
         body: Option<&Value>,
-    ) -> Result<Reply, Error> {
+    ) -> Result<Response, Error> {
         let budget = if target == self.host().graphql() {
             Budget::GraphQl
         } else {
             Budget::Rest
         };
-        let reads = method == Method::GET || budget == Budget::GraphQl;
-        let mut failures = 0;
-        loop {
-            let result = self.attempt(&method, target, body, budget).await;
-            let Some(on_wait) = &self.on_wait else {
-                return result;
-            };
-            let wait = match result {
-                Err(Error::RateLimited(wait)) if failures < 12 => wait,
-                Err(error) if error.is_uncertain() && reads && failures < 5 => {
-                    Duration::from_millis(500 << failures)
-                }
-                other => return other,
-            };
-            failures += 1;
-            on_wait(wait);
-            tokio::time::sleep(wait).await;
-        }
+        let attempt = || self.send_authorized(&method, target, body, budget);
+        let Some(on_wait) = &self.on_wait else {
+            return attempt().await;
+        };
+        let is_read = method == Method::GET || budget == Budget::GraphQl;
+        let classify = |error: &Error| match error.retry() {
+            Retry::Backoff if !is_read => Retry::Never,
+            retry => retry,
+        };
+        BULK_RETRIES
+            .run(attempt, classify, |_, wait| on_wait(wait))
+            .await
     }
 
-    /// Boxed because asking for a token is a request inside a request.
-    pub(super) fn request_boxed(
-        &self,
-        method: Method,
-        path: String,
-    ) -> BoxFuture<'_, Result<Reply, Error>> {
-        async move { self.request(method, &path, Some(&json!({}))).await }.boxed()
-    }
-
-    async fn attempt(
+    /// After a 401 octocrab uses a new token at once. If that fails too, this lets the next one age first.
+    async fn send_authorized(
         &self,
         method: &Method,
         target: &str,
         body: Option<&Value>,
         budget: Budget,
-    ) -> Result<Reply, Error> {
-        let shares = self.on_wait.is_some()
-            && matches!(self.shared.credential, Credential::Installation { .. });
-        let wait = self.limits().wait(
-            budget,
-            if shares { SPARE_PERCENT } else { 0 },
-            Instant::now(),
-        );
-        if let Some(wait) = wait {
+    ) -> Result<Response, Error> {
+        let is_token_refused = |error: &Error| {
+            self.is_installation() && error.refusal() == Some(Refusal::BadCredentials)
+        };
+        let attempt = || async {
+            let result = self.send(method, target, body, budget).await;
+            if result.as_ref().is_err_and(is_token_refused) {
+                self.transport.prefetch_token().await;
+            }
+            result
+        };
+        let classify = |error: &Error| {
+            if is_token_refused(error) {
+                Retry::Backoff
+            } else {
+                Retry::Never
+            }
+        };
+        NEW_TOKEN_RETRIES.run(attempt, classify, |_, _| {}).await
+    }
+
+    async fn send(
+        &self,
+        method: &Method,
+        target: &str,
+        body: Option<&Value>,
+        budget: Budget,
+    ) -> Result<Response, Error> {
+        let leaves_spare = self.on_wait.is_some() && self.is_installation();
+        let spare_percent = if leaves_spare { SPARE_PERCENT } else { 0 };
+        if let Some(wait) = self.limits().wait(budget, spare_percent, Instant::now()) {
             return Err(Error::RateLimited(wait));
         }
         let mut url = self.resolve(target)?;
-        let (mut redirects, mut unauthorized) = (0, 0);
-        let reply = loop {
-            let reply = self.exchange(method, &url, body).await?;
-            match (reply.status, reply.header(header::LOCATION)) {
-                // octocrab follows a redirect only for a request with no body.
-                (301 | 302 | 307 | 308, Some(location)) if redirects < 5 => {
-                    url =
-                        self.resolve(url.join(location).as_ref().map_or(location, Url::as_str))?;
-                    redirects += 1;
-                }
-                (401, _) if self.shared.credential.recover(unauthorized).await => unauthorized += 1,
-                _ => break reply,
-            }
-        };
-        self.judge(reply, budget)
+        let mut response = self.transport.send(method, &url, body).await?;
+        // octocrab follows a redirect only for a request with no body.
+        for _ in 0..MAX_REDIRECTS {
+            let (301 | 302 | 307 | 308, Some(location)) =
+                (response.status, response.header(header::LOCATION))
+            else {
+                break;
+            };
+            url = self.resolve(url.join(location).as_ref().map_or(location, Url::as_str))?;
+            response = self.transport.send(method, &url, body).await?;
+        }
+        self.check(response, budget)
     }
 
-    fn judge(&self, reply: Reply, budget: Budget) -> Result<Reply, Error> {
+    fn check(&self, response: Response, budget: Budget) -> Result<Response, Error> {
         let (mut limits, now) = (self.limits(), Instant::now());
-        limits.observe(budget, &reply.headers, now);
-        let limited = match reply.status {
-            200 => budget == Budget::GraphQl && limits::mentions_limit(&reply.message()),
-            422 => limits::mentions_limit(&reply.message()),
-            status => status >= 400 && limits::is_limit(status, &reply.headers, &reply.message()),
-        };
-        if limited {
+        limits.observe(budget, &response.headers, now);
+        if (response.status >= 400 || budget == Budget::GraphQl) && response.is_rate_limit() {
             return Err(Error::RateLimited(limits.refused(
                 budget,
-                &reply.headers,
+                &response.headers,
                 now,
             )));
         }
-        if reply.status >= 300 {
-            return Err(reply.into_error());
+        if response.status >= 300 {
+            return Err(response.into_error());
         }
-        // A read says nothing about the limit on writes, which is the one that names no time.
-        if reply.status == 201 || self.on_wait.is_some() {
+        // A single read says nothing about the limit on writes, which is the one that names no time.
+        if response.status == 201 || self.on_wait.is_some() {
             limits.accepted();
         }
-        Ok(reply)
-    }
-
-    async fn exchange(
-        &self,
-        method: &Method,
-        url: &Url,
-        body: Option<&Value>,
-    ) -> Result<Reply, Error> {
-        let request = format!("{method} {}", url.path());
-        let mut builder = http::Request::builder()
-            .method(method)
-            .uri(url.as_str())
-            .header(header::ACCEPT, "application/vnd.github+json");
-        if let Some(token) = self.shared.credential.bearer().await? {
-            let Ok(mut value) = header::HeaderValue::try_from(format!("Bearer {token}")) else {
-                return Err(Error::Refused {
-                    request,
-                    status: 401,
-                    message: "the token holds a control character".into(),
-                });
-            };
-            value.set_sensitive(true);
-            builder = builder.header(header::AUTHORIZATION, value);
-        }
-        let octocrab = &self.host().octocrab;
-        let exchange = async {
-            let (head, body) = octocrab
-                .execute(octocrab.build_request(builder, body)?)
-                .await?
-                .into_parts();
-            let body = Limited::new(body, MAX_REPLY).collect().await?.to_bytes();
-            Ok::<_, axum::BoxError>((head, body))
-        };
-        let message = match tokio::time::timeout(self.host().timeout, exchange).await {
-            Ok(Ok((head, body))) => {
-                let reached = head
-                    .extensions
-                    .get::<RequestUri>()
-                    .map(|uri| uri.0.path().to_owned());
-                let redirected_to = reached.filter(|path| path != url.path());
-                return Ok(Reply {
-                    request,
-                    status: head.status.as_u16(),
-                    headers: head.headers,
-                    body,
-                    redirected_to,
-                });
-            }
-            Ok(Err(error)) => root_cause(&*error),
-            Err(_) => format!("timed out after {:?}", self.host().timeout),
-        };
-        Err(Error::NoAnswer { request, message })
+        Ok(response)
     }
 
     fn resolve(&self, target: &str) -> Result<Url, Error> {
@@ -292,18 +189,11 @@ impl Client {
         })
     }
 
-    fn limits(&self) -> MutexGuard<'_, Limits> {
-        self.shared
-            .limits
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
+    fn is_installation(&self) -> bool {
+        matches!(self.transport.credential, Credential::Installation(_))
     }
-}
 
-/// octocrab's own messages hold a backtrace and hide the cause.
-pub(super) fn root_cause(error: &(dyn std::error::Error + 'static)) -> String {
-    std::iter::successors(Some(error), |error| error.source())
-        .last()
-        .unwrap_or(error)
-        .to_string()
+    fn limits(&self) -> MutexGuard<'_, Limits> {
+        self.limits.lock().unwrap_or_else(PoisonError::into_inner)
+    }
 }

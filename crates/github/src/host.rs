@@ -3,8 +3,11 @@
 use std::time::Duration;
 
 use anyhow::{Context, ensure};
-use octocrab::Octocrab;
 use octocrab::service::middleware::retry::RetryConfig;
+use octocrab::{
+    DefaultOctocrabBuilderConfig, EncodingKey, NoAuth, NoSvc, NotLayerReady, Octocrab,
+    OctocrabBuilder,
+};
 use url::Url;
 
 pub const USER_AGENT: &str = concat!("triage/", env!("CARGO_PKG_VERSION"));
@@ -23,10 +26,11 @@ pub struct HostSettings {
 #[derive(Clone)]
 pub struct Host {
     api: Url,
-    pub(super) octocrab: Octocrab,
-    pub(super) http: reqwest::Client,
+    /// Has no credentials.
+    pub(crate) octocrab: Octocrab,
+    pub(crate) http: reqwest::Client,
     pub timeout: Duration,
-    pub(super) write_interval: Duration,
+    pub(crate) write_interval: Duration,
 }
 
 impl Host {
@@ -42,10 +46,8 @@ impl Host {
             .redirect(reqwest::redirect::Policy::none())
             .build()
             .context("cannot set up HTTPS; are the system's CA certificates installed?")?;
-        // octocrab's own retries repeat a POST, and a base with a path would be put before GraphQL's.
-        let octocrab = Octocrab::builder()
-            .add_retry_config(RetryConfig::None)
-            .add_header(http::header::USER_AGENT, USER_AGENT.into())
+        // With no path in its base, it reaches both REST and GraphQL on an Enterprise Server.
+        let octocrab = octocrab_builder()
             .base_uri(api.origin().ascii_serialization())?
             .build_with_reqwest(http.clone())?;
         Ok(Self {
@@ -57,13 +59,25 @@ impl Host {
         })
     }
 
+    /// Its base has the API's path, because octocrab asks for installation tokens under the base.
+    pub(crate) fn app_octocrab(&self, id: u64, key: EncodingKey) -> octocrab::Result<Octocrab> {
+        octocrab_builder()
+            .app(id.into(), key)
+            .base_uri(self.api.as_str())?
+            .build_with_reqwest(self.http.clone())
+    }
+
+    pub(crate) fn is_under_api(&self, url: &Url) -> bool {
+        url.path().starts_with(self.api.path())
+    }
+
     /// The address of the site that people visit.
     pub fn web(&self) -> Url {
         web_url(&self.api)
     }
 
     /// Completes a path. A whole URL, as in `Link` and `Location`, must be GitHub's own, since it gets our token.
-    pub(super) fn resolve(&self, target: &str) -> Option<Url> {
+    pub(crate) fn resolve(&self, target: &str) -> Option<Url> {
         let url = if target.starts_with('/') {
             Url::parse(&format!(
                 "{}{target}",
@@ -75,10 +89,18 @@ impl Host {
         url.ok().filter(|url| url.origin() == self.api.origin())
     }
 
-    pub(super) fn graphql(&self) -> String {
+    pub(crate) fn graphql(&self) -> String {
         let api = self.api.as_str().trim_end_matches('/');
         format!("{}/graphql", api.strip_suffix("/v3").unwrap_or(api))
     }
+}
+
+/// octocrab's own retries are off, because they would repeat a POST.
+fn octocrab_builder() -> OctocrabBuilder<NoSvc, DefaultOctocrabBuilderConfig, NoAuth, NotLayerReady>
+{
+    Octocrab::builder()
+        .add_retry_config(RetryConfig::None)
+        .add_header(http::header::USER_AGENT, USER_AGENT.into())
 }
 
 fn web_url(api: &Url) -> Url {

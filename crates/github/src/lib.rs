@@ -3,19 +3,25 @@
 //! A [`Client`] acts with one credential: a plain token, an [`App`], or one of the App's installations.
 //! It never repeats a write on its own, because GitHub has no idempotency keys.
 
+mod app;
 mod attachments;
-mod auth;
 mod client;
 mod error;
+mod graphql;
 mod host;
 mod limits;
 pub mod model;
-mod reply;
+mod pages;
+mod response;
 mod rest;
+mod retry;
 pub mod sync;
+mod transport;
 
+pub use app::App;
 pub use attachments::Attachments;
-pub use auth::App;
 pub use client::Client;
-pub use error::{Error, Optional};
+pub use error::{Error, Optional, Refusal};
 pub use host::{Host, HostSettings, USER_AGENT};
+pub use pages::Pages;
+pub use retry::{Retry, RetryPolicy};

@@ -1,4 +1,4 @@
-//! One credential's standing with GitHub's primary and secondary rate limits.
+//! Tracks one credential's primary and secondary rate limits.
 
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use http::HeaderMap;
 
 const HOUR: Duration = Duration::from_secs(3600);
-const WRITES_AN_HOUR: usize = 500;
+const MAX_WRITES_PER_HOUR: usize = 500;
 
 /// REST and GraphQL have separate primary limits.
 #[derive(Clone, Copy, PartialEq)]
@@ -27,7 +27,7 @@ pub struct Limits {
     quotas: [Option<Quota>; 2],
     paused_until: Option<Instant>,
     /// Refusals in a row that named no time to wait.
-    strikes: u32,
+    untimed_refusals: u32,
     writes: VecDeque<Instant>,
 }
 
@@ -44,12 +44,16 @@ impl Limits {
     }
 
     /// Takes the next turn to write and says how far off it is, or, as the error, when the hour has room again.
-    pub fn book_write(&mut self, interval: Duration, now: Instant) -> Result<Duration, Duration> {
+    pub fn reserve_write(
+        &mut self,
+        interval: Duration,
+        now: Instant,
+    ) -> Result<Duration, Duration> {
         if interval.is_zero() {
             return Ok(Duration::ZERO);
         }
         self.writes.retain(|at| *at + HOUR > now);
-        if self.writes.len() >= WRITES_AN_HOUR {
+        if self.writes.len() >= MAX_WRITES_PER_HOUR {
             return Err(self.writes[0] + HOUR - now);
         }
         let turn = self
@@ -77,7 +81,7 @@ impl Limits {
     }
 
     pub fn accepted(&mut self) {
-        self.strikes = 0;
+        self.untimed_refusals = 0;
     }
 
     /// Notes a refusal for a limit, and says how long to wait.
@@ -87,33 +91,12 @@ impl Limits {
         } else if let Some(wait) = self.wait(budget, 0, now) {
             return wait;
         } else {
-            self.strikes += 1;
-            Duration::from_secs(30 << self.strikes.min(7)).min(HOUR)
+            self.untimed_refusals += 1;
+            Duration::from_secs(30 << self.untimed_refusals.min(7)).min(HOUR)
         };
         self.paused_until = Some(now + wait);
         wait
     }
-}
-
-/// A 403 may be a limit or a missing permission.
-pub fn is_limit(status: u16, headers: &HeaderMap, message: &str) -> bool {
-    status == 429
-        || status == 403
-            && (headers.contains_key("retry-after")
-                || number(headers, "x-ratelimit-remaining") == Some(0)
-                || mentions_limit(message))
-}
-
-pub fn mentions_limit(message: &str) -> bool {
-    let message = message.to_ascii_lowercase();
-    [
-        "rate limit",
-        "rate_limit",
-        "abuse detection",
-        "submitted too quickly",
-    ]
-    .iter()
-    .any(|words| message.contains(words))
 }
 
 fn number(headers: &HeaderMap, name: &str) -> Option<u64> {
@@ -130,13 +113,13 @@ mod tests {
     fn writes_are_spaced_and_capped_by_the_hour() {
         let (mut limits, now) = (Limits::default(), Instant::now());
         for turn in 0..500 {
-            assert_eq!(limits.book_write(SECOND, now), Ok(SECOND * turn));
+            assert_eq!(limits.reserve_write(SECOND, now), Ok(SECOND * turn));
         }
         assert_eq!(
-            limits.book_write(SECOND, now + SECOND * 600),
+            limits.reserve_write(SECOND, now + SECOND * 600),
             Err(SECOND * 3000)
         );
-        assert_eq!(limits.book_write(SECOND, now + HOUR), Ok(Duration::ZERO));
+        assert_eq!(limits.reserve_write(SECOND, now + HOUR), Ok(Duration::ZERO));
     }
 
     #[test]

@@ -7,16 +7,17 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::client::Page;
-use super::model::{Entry, Id, Repository};
-use super::reply::Reply;
-use super::{Client, Error};
+use crate::client::Client;
+use crate::error::Error;
+use crate::model::{Entry, Id, Repository};
+use crate::pages::Pages;
+use crate::response::Response;
 use triage_history::{Comment, Thread};
 
 const SEGMENT: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
 const PATH: &AsciiSet = &SEGMENT.remove(b'/');
 
-fn at(repo: &Repository, rest: &str) -> String {
+fn repo_path(repo: &Repository, rest: &str) -> String {
     format!("/repos/{}/{rest}", repo.full_name)
 }
 
@@ -28,52 +29,33 @@ impl Client {
 
     /// Those that this installation may see.
     pub async fn repositories(&self) -> Result<Vec<Repository>, Error> {
-        #[derive(Deserialize)]
-        struct Listing {
-            repositories: Vec<Repository>,
-        }
-        let (mut all, mut next) = (
-            Vec::new(),
-            Some("/installation/repositories?per_page=100".to_owned()),
-        );
-        while let Some(target) = next {
-            let reply = self.request(Method::GET, &target, None).await?;
-            all.extend(reply.json::<Listing>()?.repositories);
-            next = reply.next();
-        }
-        Ok(all)
+        self.all("/installation/repositories?per_page=100").await
     }
 
     pub async fn issue(&self, repo: &Repository, number: Id) -> Result<Thread, Error> {
-        let path = at(repo, &format!("issues/{number}"));
-        let reply = self.request(Method::GET, &path, None).await?;
+        let path = repo_path(repo, &format!("issues/{number}"));
+        let response = self.request(Method::GET, &path, None).await?;
         // A rename redirects to the same repository by its id; a transfer leads anywhere else.
         let renamed = format!("/repositories/{}/issues/{number}", repo.id);
-        if reply
+        if response
             .redirected_to
             .as_ref()
             .is_some_and(|to| !to.ends_with(&renamed))
         {
             return Err(Error::Gone(path));
         }
-        if reply.json::<Value>()?["number"] != number {
+        if response.json::<Value>()?["number"] != number {
             return Err(Error::NotFound(path));
         }
-        reply.json()
+        response.json()
     }
 
-    /// The first page of the issues and pull requests that changed since then, oldest change first.
-    pub async fn issues_since(
-        &self,
-        repo: &Repository,
-        since: DateTime<Utc>,
-    ) -> Result<Page<Thread>, Error> {
+    /// The issues and pull requests that changed since then, oldest change first.
+    pub fn issues_since(&self, repo: &Repository, since: DateTime<Utc>) -> Pages<Thread> {
         let since = since.to_rfc3339_opts(SecondsFormat::Secs, true);
-        self.page(&at(
-            repo,
-            &format!("issues?state=all&sort=updated&direction=asc&per_page=100&since={since}"),
-        ))
-        .await
+        let query =
+            format!("issues?state=all&sort=updated&direction=asc&per_page=100&since={since}");
+        self.pages(&repo_path(repo, &query))
     }
 
     /// The newest open issues, by one author if that is known.
@@ -84,7 +66,7 @@ impl Client {
     ) -> Result<Vec<Thread>, Error> {
         let creator =
             creator.map(|login| format!("&creator={}", utf8_percent_encode(login, SEGMENT)));
-        self.get(&at(
+        self.get(&repo_path(
             repo,
             &format!("issues?per_page=100{}", creator.unwrap_or_default()),
         ))
@@ -98,7 +80,7 @@ impl Client {
         body: &str,
     ) -> Result<(), Error> {
         let issue = json!({"title": title, "body": body});
-        self.write(Method::POST, at(repo, "issues"), Some(issue))
+        self.write(Method::POST, repo_path(repo, "issues"), Some(issue))
             .await
             .map(drop)
     }
@@ -113,7 +95,7 @@ impl Client {
         let issue = json!({"title": title, "body": body});
         self.write(
             Method::PATCH,
-            at(repo, &format!("issues/{number}")),
+            repo_path(repo, &format!("issues/{number}")),
             Some(issue),
         )
         .await
@@ -121,8 +103,11 @@ impl Client {
     }
 
     pub async fn comments(&self, repo: &Repository, number: Id) -> Result<Vec<Comment>, Error> {
-        self.all(&at(repo, &format!("issues/{number}/comments?per_page=100")))
-            .await
+        self.all(&repo_path(
+            repo,
+            &format!("issues/{number}/comments?per_page=100"),
+        ))
+        .await
     }
 
     /// Returns its id. Call [`Client::pace_write`] first, and only then record that the write is under way.
@@ -132,21 +117,21 @@ impl Client {
         number: Id,
         body: &str,
     ) -> Result<Id, Error> {
-        let path = at(repo, &format!("issues/{number}/comments"));
-        let reply = self
+        let path = repo_path(repo, &format!("issues/{number}/comments"));
+        let response = self
             .request(Method::POST, &path, Some(&json!({"body": body})))
             .await?;
         // The 301 of a transferred issue turns the POST into a GET.
-        if reply.redirected_to.is_some() && reply.status != 201 {
+        if response.redirected_to.is_some() && response.status != 201 {
             return Err(Error::Gone(path));
         }
         // It is posted, so an answer that we cannot read must not lead to a second try.
-        let comment: Value = reply.json().unwrap_or_default();
+        let comment: Value = response.json().unwrap_or_default();
         Ok(comment["id"].as_u64().unwrap_or(0))
     }
 
     pub async fn edit_comment(&self, repo: &Repository, id: Id, body: &str) -> Result<(), Error> {
-        let path = at(repo, &format!("issues/comments/{id}"));
+        let path = repo_path(repo, &format!("issues/comments/{id}"));
         self.write(Method::PATCH, path, Some(json!({"body": body})))
             .await
             .map(drop)
@@ -155,7 +140,7 @@ impl Client {
     pub async fn delete_comment(&self, repo: &Repository, id: Id) -> Result<(), Error> {
         self.write(
             Method::DELETE,
-            at(repo, &format!("issues/comments/{id}")),
+            repo_path(repo, &format!("issues/comments/{id}")),
             None,
         )
         .await
@@ -168,7 +153,7 @@ impl Client {
         number: Id,
         labels: &[String],
     ) -> Result<(), Error> {
-        let path = at(repo, &format!("issues/{number}/labels"));
+        let path = repo_path(repo, &format!("issues/{number}/labels"));
         self.write(Method::POST, path, Some(json!({"labels": labels})))
             .await
             .map(drop)
@@ -180,7 +165,7 @@ impl Client {
         number: Id,
         label: &str,
     ) -> Result<(), Error> {
-        let path = at(
+        let path = repo_path(
             repo,
             &format!(
                 "issues/{number}/labels/{}",
@@ -191,7 +176,7 @@ impl Client {
     }
 
     pub async fn react(&self, repo: &Repository, comment: Id, content: &str) -> Result<(), Error> {
-        let path = at(repo, &format!("issues/comments/{comment}/reactions"));
+        let path = repo_path(repo, &format!("issues/comments/{comment}/reactions"));
         self.write(Method::POST, path, Some(json!({"content": content})))
             .await
             .map(drop)
@@ -204,7 +189,7 @@ impl Client {
             content: String,
         }
         let all = self
-            .all(&at(
+            .all(&repo_path(
                 repo,
                 &format!("issues/comments/{comment}/reactions?per_page=100"),
             ))
@@ -219,7 +204,10 @@ impl Client {
     pub async fn is_maintainer(&self, repo: &Repository, login: &str) -> Result<bool, Error> {
         let login = utf8_percent_encode(login, SEGMENT);
         let access: Value = self
-            .get(&at(repo, &format!("collaborators/{login}/permission")))
+            .get(&repo_path(
+                repo,
+                &format!("collaborators/{login}/permission"),
+            ))
             .await?;
         Ok(access["permission"] == "admin"
             || access["permission"] == "write"
@@ -246,7 +234,7 @@ impl Client {
     }
 
     async fn contents(&self, repo: &Repository, path: &str) -> Result<Value, Error> {
-        self.get(&at(
+        self.get(&repo_path(
             repo,
             &format!("contents/{}", utf8_percent_encode(path, PATH)),
         ))
@@ -258,7 +246,7 @@ impl Client {
         method: Method,
         path: String,
         body: Option<Value>,
-    ) -> Result<Reply, Error> {
+    ) -> Result<Response, Error> {
         self.pace_write().await?;
         self.request(method, &path, body.as_ref()).await
     }

@@ -5,15 +5,14 @@ use std::io::{Seek, Write};
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use http::Method;
 use serde::Deserialize;
 
-use super::{Step, persist};
-use triage_github::USER_AGENT;
+use super::{Step, retry};
+use triage_github::{Retry, RetryPolicy, USER_AGENT};
 
 const DOWNLOAD_TIME: Duration = Duration::from_secs(120);
 /// A log can be missing for a moment after its job has ended.
-const MAX_RETRIES: u32 = 3;
+const LOG_RETRIES: RetryPolicy = RetryPolicy::backoffs(3);
 
 #[derive(Deserialize)]
 pub struct Job {
@@ -22,38 +21,22 @@ pub struct Job {
     conclusion: Option<String>,
 }
 
-#[derive(Deserialize)]
-struct Listing {
-    jobs: Vec<Job>,
-}
-
 impl Step<'_> {
     /// Those of the run's latest attempt.
     pub(super) async fn failed_jobs(&self, run: u64) -> Result<Vec<Job>> {
-        let first = format!(
+        let path = format!(
             "/repos/{}/actions/runs/{run}/jobs?per_page=100",
             self.runner.repository
         );
-        let (mut jobs, mut next) = (Vec::new(), Some(first));
-        while let Some(target) = next {
-            let reply =
-                persist(async || Ok(self.client.request(Method::GET, &target, None).await?))
-                    .await?;
-            jobs.extend(reply.json::<Listing>()?.jobs);
-            next = reply.next();
-        }
+        let mut jobs: Vec<Job> = retry(async || Ok(self.client.all(&path).await?)).await?;
         jobs.retain(|job| matches!(job.conclusion.as_deref(), Some("failure" | "timed_out")));
         Ok(jobs)
     }
 
     pub(super) async fn log_of(&self, job: &Job) -> Result<File> {
-        for retry in 0..MAX_RETRIES {
-            if let Ok(log) = self.download(job).await {
-                return Ok(log);
-            }
-            tokio::time::sleep(Duration::from_millis(500 << retry)).await;
-        }
-        self.download(job).await
+        LOG_RETRIES
+            .run(|| self.download(job), |_| Retry::Backoff, |_, _| {})
+            .await
     }
 
     /// A log can be too large for memory. GitHub redirects to storage on another host, where reqwest sends no token.

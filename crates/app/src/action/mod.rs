@@ -8,7 +8,7 @@ mod logs;
 mod runner;
 
 use std::path::PathBuf;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 use chrono::Utc;
@@ -20,7 +20,7 @@ use super::issue::{WritePending, restore_state};
 use super::{Bot, recorded};
 pub use runner::{CommandsStopped, Runner};
 use triage_github::model::{Id, Repository};
-use triage_github::{Client, Error, Host, HostSettings};
+use triage_github::{Client, Error, Host, HostSettings, Retry, RetryPolicy};
 
 /// Whom `GITHUB_TOKEN` writes as.
 const LOGIN: &str = "github-actions[bot]";
@@ -28,8 +28,10 @@ const NO_INSTALLATION: Id = 0;
 /// How long a reporter waits for the history to be brought up to date.
 const SYNC_BEFORE_ISSUE: Duration = Duration::from_secs(20);
 const SYNC_ALONE: Duration = Duration::from_secs(10 * 60);
-const RETRY_TIME: Duration = Duration::from_secs(5 * 60);
-const MAX_FAILURES: u32 = 4;
+const RETRIES: RetryPolicy = RetryPolicy {
+    max_backoffs: 4,
+    max_time: Duration::from_secs(5 * 60),
+};
 
 pub struct Settings {
     pub host: HostSettings,
@@ -65,7 +67,7 @@ pub async fn run(settings: &Settings, runner: &Runner) -> Result<()> {
         name if settings.failed_jobs || name == "workflow_run" => {
             step.explain_jobs().await.map_err(needs("actions: read"))
         }
-        "issues" | "issue_comment" => step.attend().await.map_err(needs("issues: write")),
+        "issues" | "issue_comment" => step.handle_issue().await.map_err(needs("issues: write")),
         "push" | "schedule" | "workflow_dispatch" => {
             step.refresh().await.map_err(needs("issues: write"))
         }
@@ -76,7 +78,7 @@ pub async fn run(settings: &Settings, runner: &Runner) -> Result<()> {
 }
 
 impl Step<'_> {
-    async fn attend(&self) -> Result<()> {
+    async fn handle_issue(&self) -> Result<()> {
         let event = Event::parse(&self.runner.event_name, &self.runner.payload()?);
         let event = event
             .context("GITHUB_EVENT_PATH does not hold the event")?
@@ -92,9 +94,9 @@ impl Step<'_> {
                     "the history may be out of date"
                 );
             }
-            persist(async || restore_state(bot, client, &event, repo, issue).await).await?;
+            retry(async || restore_state(bot, client, &event, repo, issue).await).await?;
         }
-        persist(async || bot.handle(client, NO_INSTALLATION, &event).await).await?;
+        retry(async || bot.handle(client, NO_INSTALLATION, &event).await).await?;
         let remarks = recorded(&self.settings.data_dir, Some(&repo.full_name))?;
         let is_new = |made_at: chrono::DateTime<Utc>| made_at.timestamp() >= started.timestamp();
         for remark in remarks
@@ -116,11 +118,11 @@ impl Step<'_> {
 
     async fn refresh(&self) -> Result<()> {
         let repo =
-            persist(async || Ok(self.client.repository(&self.runner.repository).await?)).await?;
+            retry(async || Ok(self.client.repository(&self.runner.repository).await?)).await?;
         // The first of these runs marks the end of the backlog, so it is saved whatever follows.
         self.bot.store.watch(&repo, NO_INSTALLATION, Utc::now())?;
         self.runner.ask_to_save_history()?;
-        persist(async || self.bot.reload_project(&self.client, &repo).await).await?;
+        retry(async || self.bot.reload_project(&self.client, &repo).await).await?;
         let state = if self.sync(&repo, SYNC_ALONE).await? {
             "The history is up to date."
         } else {
@@ -130,7 +132,7 @@ impl Step<'_> {
     }
 
     /// Whether it got to the end. All of a repository's runs share one budget, so some is left for comments.
-    async fn sync(&self, repo: &Repository, most: Duration) -> Result<bool> {
+    async fn sync(&self, repo: &Repository, max_time: Duration) -> Result<bool> {
         let watched = self.bot.store.watch(repo, NO_INSTALLATION, Utc::now())?;
         let running_low = async {
             while !self.client.is_running_low() {
@@ -139,7 +141,7 @@ impl Step<'_> {
         };
         tokio::select! {
             synced = self.bot.sync(&self.client, &watched, repo) => synced.map(|()| true),
-            _ = tokio::time::timeout(most, running_low) => {
+            _ = tokio::time::timeout(max_time, running_low) => {
                 tracing::info!("the sync is put off to save time and requests");
                 Ok(false)
             }
@@ -148,27 +150,20 @@ impl Step<'_> {
 }
 
 /// Repeats work that is safe to repeat, as the server's queue would.
-async fn persist<T>(work: impl AsyncFn() -> Result<T>) -> Result<T> {
-    let (deadline, mut failures) = (Instant::now() + RETRY_TIME, 0);
-    loop {
-        let error = match work().await {
-            Err(error) => error,
-            done => return done,
+async fn retry<T>(work: impl AsyncFn() -> Result<T>) -> Result<T> {
+    let classify =
+        |error: &anyhow::Error| match (error.downcast_ref::<Error>(), error.downcast_ref()) {
+            (_, Some(WritePending(wait))) => Retry::After(*wait),
+            (error, None) => error.map_or(Retry::Never, Error::retry),
         };
-        let wait = match (error.downcast_ref::<Error>(), error.downcast_ref()) {
-            (Some(Error::RateLimited(wait)), _) | (_, Some(WritePending(wait))) => *wait,
-            (Some(error), _) if error.is_uncertain() && failures < MAX_FAILURES => {
-                failures += 1;
-                Duration::from_millis(250 << failures)
-            }
-            _ => return Err(error),
-        };
-        if Instant::now() + wait > deadline {
-            return Err(error.context("run this job again later"));
-        }
+    let warn = |error: &anyhow::Error, wait: Duration| {
         tracing::warn!(%error, seconds = wait.as_secs(), "will try again");
-        tokio::time::sleep(wait).await;
-    }
+    };
+    let result = RETRIES.run(|| work(), classify, warn).await;
+    result.map_err(|error| match classify(&error) {
+        Retry::After(_) => error.context("run this job again later"),
+        _ => error,
+    })
 }
 
 fn needs(permission: &str) -> impl Fn(anyhow::Error) -> anyhow::Error {

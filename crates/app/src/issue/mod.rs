@@ -24,7 +24,7 @@ pub use reason::Reason;
 pub use restore::restore_state;
 use triage_engine::project::config::Mode;
 use triage_github::model::{Id, Repository};
-use triage_github::{Client, Error};
+use triage_github::{Client, Error, Refusal};
 use triage_history::Thread;
 
 /// Whether an earlier write took effect cannot be known yet. Look again after this long.
@@ -67,16 +67,12 @@ pub async fn handle(
                     .map(|()| Some(Reason::Gone))?,
                 // It may only be too new for the server that answered. If so, catching up finds it.
                 Some(Error::NotFound(_)) => Some(Reason::NotFound),
-                Some(Error::Refused {
-                    status: 403,
-                    message,
-                    ..
-                }) if message.contains("locked") => Some(Reason::Locked),
-                Some(Error::Refused {
-                    status: 403,
-                    message,
-                    ..
-                }) if message.contains("archived") => Some(Reason::Archived),
+                Some(Error::Refused { kind, .. }) => Some(match kind {
+                    Refusal::Locked => Reason::Locked,
+                    Refusal::Archived => Reason::Archived,
+                    Refusal::IssuesDisabled => Reason::NotFound,
+                    _ => return Err(error),
+                }),
                 _ => return Err(error),
             },
         },

@@ -19,7 +19,7 @@ use crate::state::version;
 use crate::store::{Gone, Store, Watched};
 use crate::sync::is_sweep_due;
 use triage_github::model::{Id, Installation, Repository};
-use triage_github::{Client, Error, Optional};
+use triage_github::{Client, Error, Optional, Refusal};
 use triage_history::Thread;
 
 const INSTALLATIONS_AT_ONCE: usize = 4;
@@ -185,25 +185,20 @@ async fn check(
     repo: &Repository,
 ) -> Result<()> {
     let (store, started) = (&service.bot.store, Utc::now());
-    let mut page = match client
-        .issues_since(
-            repo,
-            (watched.checked_at - OVERLAP).max(started - MAX_ABSENCE),
-        )
-        .await
-    {
-        // Issues are turned off.
-        Err(Error::NotFound(_) | Error::Gone(_)) => return Ok(()),
-        page => page?,
-    };
+    let since = (watched.checked_at - OVERLAP).max(started - MAX_ABSENCE);
+    let mut pages = client.issues_since(repo, since);
     let mut behind = watched.synced_at.is_none() || is_sweep_due(watched);
     loop {
+        let page = match pages.next_page().await {
+            Ok(Some(page)) => page,
+            Ok(None) => break,
+            // Issues are turned off.
+            Err(Error::NotFound(_) | Error::Gone(_)) => return Ok(()),
+            Err(error) if error.refusal() == Some(Refusal::IssuesDisabled) => return Ok(()),
+            Err(error) => return Err(error.into()),
+        };
         let mut missed = Vec::new();
-        for issue in page
-            .items
-            .into_iter()
-            .filter(|issue| !issue.is_pull_request)
-        {
+        for issue in page.into_iter().filter(|issue| !issue.is_pull_request) {
             behind |= Some(issue.changed_at()) >= watched.synced_at;
             let state = store.state(repo.id, issue.number)?;
             let too_old = state.seen.is_none() && issue.created_at < started - MAX_ABSENCE;
@@ -220,8 +215,6 @@ async fn check(
         }
         service.queue.add(&missed)?;
         service.stored.notify_one();
-        let Some(next) = page.next else { break };
-        page = client.page(&next).await?;
     }
     store.set_checked(repo.id, started)?;
     if behind {

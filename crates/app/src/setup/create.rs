@@ -109,7 +109,7 @@ impl Registration {
             Err(Error::NotFound(_)) => {
                 bail!("GitHub does not know this code: it works once, and for an hour")
             }
-            reply => Ok(reply?.json()?),
+            response => Ok(response?.json()?),
         }
     }
 

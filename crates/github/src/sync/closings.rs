@@ -56,7 +56,7 @@ pub async fn read(run: &mut Run<'_>) -> Result<()> {
             changes.push(set_cursor(CURSOR, Some(json!(reached.min(stored_up_to)))));
         }
         run.apply(changes).await?;
-        run.has_read("closings", count, reached);
+        run.report_progress("closings", count, reached);
         let after = &page["pageInfo"]["endCursor"];
         if page["pageInfo"]["hasNextPage"] != true || *after == query.variables["after"] {
             return Ok(());

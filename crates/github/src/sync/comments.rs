@@ -30,10 +30,14 @@ fn into_change(comment: Comment) -> Option<Change> {
 }
 
 pub async fn read(run: &mut Run<'_>) -> Result<()> {
-    let mut listing = Listing::new(run.path("issues/comments?"), run.cursor(CURSOR).await?);
+    let mut listing = Listing::<Comment>::new(
+        &run.client,
+        run.path("issues/comments?"),
+        run.cursor(CURSOR).await?,
+    );
     let mut count = 0;
     let is_listed = loop {
-        let page = match listing.page::<Comment>(&run.client).await {
+        let page = match listing.next_page().await {
             Ok(Some(page)) => page,
             Ok(None) => break true,
             Err(error @ (Error::RateLimited(_) | Error::NoAnswer { .. })) => {
@@ -47,9 +51,9 @@ pub async fn read(run: &mut Run<'_>) -> Result<()> {
         };
         count += page.len();
         let changes = page.into_iter().filter_map(into_change);
-        run.apply(changes.chain(listing.bookmark(CURSOR)).collect())
+        run.apply(changes.chain(listing.checkpoint(CURSOR)).collect())
             .await?;
-        run.has_read("comments", count, listing.reached);
+        run.report_progress("comments", count, listing.reached);
     };
     reconcile(run, is_listed).await
 }
@@ -68,7 +72,7 @@ async fn reconcile(run: &Run<'_>, is_listed: bool) -> Result<()> {
     for place in (0..run.cursor(BATCHES).await?.unwrap_or(0)).rev() {
         let counts: Counts = run.cursor(&batch(place)).await?.unwrap_or_default();
         checked += counts.len();
-        for (number, stored) in in_doubt(run, counts, is_listed).await? {
+        for (number, stored) in mismatched(run, counts, is_listed).await? {
             read_thread(run, number, stored).await?;
         }
         let done = vec![
@@ -76,7 +80,7 @@ async fn reconcile(run: &Run<'_>, is_listed: bool) -> Result<()> {
             set_cursor(BATCHES, Some(json!(place))),
         ];
         run.apply(done).await?;
-        run.has_read("comment counts", checked, None);
+        run.report_progress("comment counts", checked, None);
     }
     Ok(())
 }
@@ -86,7 +90,11 @@ fn batch(place: usize) -> String {
 }
 
 /// The issues whose comments the listing has not accounted for, with the ids of the stored ones.
-async fn in_doubt(run: &Run<'_>, counts: Counts, is_listed: bool) -> Result<Vec<(u64, Vec<u64>)>> {
+async fn mismatched(
+    run: &Run<'_>,
+    counts: Counts,
+    is_listed: bool,
+) -> Result<Vec<(u64, Vec<u64>)>> {
     run.with_store(move |store, repository| {
         let mut found = Vec::new();
         for (number, count) in counts {

@@ -18,18 +18,22 @@ impl Listed for Thread {
 }
 
 pub async fn read(run: &mut Run<'_>) -> Result<()> {
-    let mut listing = Listing::new(run.path("issues?state=all&"), run.cursor(CURSOR).await?);
+    let mut listing = Listing::<Thread>::new(
+        &run.client,
+        run.path("issues?state=all&"),
+        run.cursor(CURSOR).await?,
+    );
     let mut listed = HashSet::new();
-    while let Some(mut page) = listing.page::<Thread>(&run.client).await? {
+    while let Some(mut page) = listing.next_page().await? {
         page.retain(|issue| !issue.is_pull_request);
         listed.extend(page.iter().map(|issue| issue.number));
         run.outcome.changed += count_changed(run, &page).await?;
         let counts = page.iter().map(|issue| (issue.number, issue.comment_count));
         let mut changes = comments::expect(run, counts.collect()).await?;
         changes.extend(page.into_iter().map(Change::Issue));
-        changes.extend(listing.bookmark(CURSOR));
+        changes.extend(listing.checkpoint(CURSOR));
         run.apply(changes).await?;
-        run.has_read("issues", listed.len(), listing.reached);
+        run.report_progress("issues", listed.len(), listing.reached);
     }
     let gap = |time| format!("GitHub would not list all the issues that changed at {time}");
     run.outcome.gaps.extend(listing.skipped.map(gap));

@@ -5,7 +5,7 @@ use serde::de::DeserializeOwned;
 use serde_json::json;
 
 use super::set_cursor;
-use crate::{Client, Error};
+use crate::{Client, Error, Pages, Refusal};
 use triage_history::{Change, Time};
 
 const SECOND: TimeDelta = TimeDelta::seconds(1);
@@ -14,89 +14,95 @@ pub trait Listed: DeserializeOwned {
     fn updated_at(&self) -> Time;
 }
 
-pub struct Listing {
+pub struct Listing<T> {
+    client: Client,
     /// Ends in `?` or `&`.
     path: String,
     since: Option<Time>,
-    next: Option<String>,
+    pages: Pages<T>,
     /// False once the server has ignored the order or `since`: then only its links reach everything.
-    is_orderly: bool,
-    /// The latest change that has been given.
+    is_sorted: bool,
+    /// The latest change that has been listed.
     pub reached: Option<Time>,
     /// A second with more changes than GitHub would page through.
     pub skipped: Option<Time>,
 }
 
-impl Listing {
+impl<T: Listed> Listing<T> {
     /// Starts a second before `reached`, since more may have changed within that second.
-    pub fn new(path: String, reached: Option<Time>) -> Self {
-        let mut listing = Self {
+    pub fn new(client: &Client, path: String, reached: Option<Time>) -> Self {
+        let since = reached.map(|time| time - SECOND);
+        Self {
+            client: client.clone(),
+            pages: client.pages(&first_page(&path, since)),
             path,
-            since: None,
-            next: None,
-            is_orderly: true,
+            since,
+            is_sorted: true,
             reached,
             skipped: None,
-        };
-        listing.restart(reached.map(|time| time - SECOND));
-        listing
+        }
     }
 
-    /// The next page. An item may come more than once.
-    pub async fn page<T: Listed>(&mut self, client: &Client) -> Result<Option<Vec<T>>, Error> {
-        while let Some(target) = self.next.take() {
-            match (client.page::<T>(&target).await, self.reached) {
-                (Ok(page), _) => {
-                    let times = page.items.iter().map(|item| Some(item.updated_at()));
-                    self.is_orderly &= std::iter::once(self.since).chain(times.clone()).is_sorted();
-                    self.reached = times.fold(self.reached, Option::max);
-                    self.follow(page.next.filter(|next| *next != target));
-                    return Ok(Some(page.items));
+    /// An item may come more than once.
+    pub async fn next_page(&mut self) -> Result<Option<Vec<T>>, Error> {
+        loop {
+            match (self.pages.next_page().await, self.reached) {
+                (Ok(Some(items)), _) => {
+                    self.advance(&items);
+                    return Ok(Some(items));
                 }
-                (Err(Error::Refused { status: 422, .. }), Some(reached))
-                    if self.is_orderly
-                        && has_param(&target, "page")
+                // The page number is too deep.
+                (Err(error), Some(reached))
+                    if error.refusal() == Some(Refusal::Invalid)
+                        && self.is_sorted
+                        && self.next_has_param("page")
                         && Some(reached) >= self.since =>
                 {
                     let is_stuck = Some(reached) == self.since;
                     self.skipped = is_stuck.then_some(reached).or(self.skipped);
                     self.restart(Some(reached + SECOND * i32::from(is_stuck)));
                 }
-                (Err(error), _) => return Err(error),
+                (result, _) => return result,
             }
         }
-        Ok(None)
     }
 
-    /// Where a later walk may start, once the pages given so far are stored.
-    pub fn bookmark(&self, name: &str) -> Option<Change> {
-        (self.is_orderly || self.next.is_none())
+    /// Saves where a later walk may start. Apply it together with the pages given so far.
+    pub fn checkpoint(&self, name: &str) -> Option<Change> {
+        (self.is_sorted || self.pages.next_url().is_none())
             .then(|| set_cursor(name, Some(json!(self.reached))))
     }
 
     /// Page numbers run out, and shift when an item changes during the walk. So unless the link
     /// has a cursor, a later `since` takes its place.
-    fn follow(&mut self, next: Option<String>) {
+    fn advance(&mut self, items: &[T]) {
+        let times = items.iter().map(|item| Some(item.updated_at()));
+        self.is_sorted &= std::iter::once(self.since).chain(times.clone()).is_sorted();
+        self.reached = times.fold(self.reached, Option::max);
         let later = self.reached.map(|time| time - SECOND);
-        match next {
-            Some(next) if self.is_orderly && !has_param(&next, "after") && later > self.since => {
-                self.restart(later)
-            }
-            next => self.next = next,
+        let lacks_cursor = self.pages.next_url().is_some() && !self.next_has_param("after");
+        if self.is_sorted && lacks_cursor && later > self.since {
+            self.restart(later);
         }
     }
 
     fn restart(&mut self, since: Option<Time>) {
-        let mut target = format!("{}sort=updated&direction=asc&per_page=100", self.path);
-        if let Some(since) = since {
-            target += "&since=";
-            target += &since.to_rfc3339_opts(SecondsFormat::Secs, true);
-        }
-        (self.since, self.next) = (since, Some(target));
+        self.since = since;
+        self.pages = self.client.pages(&first_page(&self.path, since));
+    }
+
+    fn next_has_param(&self, name: &str) -> bool {
+        let url = self.pages.next_url().unwrap_or_default();
+        let query = url.split_once('?').unwrap_or_default().1;
+        form_urlencoded::parse(query.as_bytes()).any(|(key, _)| key == name)
     }
 }
 
-fn has_param(target: &str, name: &str) -> bool {
-    let query = target.split_once('?').unwrap_or_default().1;
-    form_urlencoded::parse(query.as_bytes()).any(|(key, _)| key == name)
+fn first_page(path: &str, since: Option<Time>) -> String {
+    let since =
+        since.map(|time| format!("&since={}", time.to_rfc3339_opts(SecondsFormat::Secs, true)));
+    format!(
+        "{path}sort=updated&direction=asc&per_page=100{}",
+        since.unwrap_or_default()
+    )
 }

@@ -57,7 +57,7 @@ pub async fn sync(
     let register = move |history: &History| history.store.register(&name, Some(id), Some(public));
     let on_wait = options.clone();
     let mut run = Run {
-        client: client.patient(move |wait| on_wait.tell(Progress::Waiting(wait))),
+        client: client.with_retries(move |wait| on_wait.report(Progress::Waiting(wait))),
         repository: blocking(history, register).await?,
         history: history.clone(),
         remote,
@@ -79,7 +79,7 @@ pub async fn sync(
 }
 
 impl Options {
-    fn tell(&self, progress: Progress) {
+    fn report(&self, progress: Progress) {
         if let Some(on_progress) = &self.on_progress {
             on_progress(progress);
         }
@@ -101,8 +101,8 @@ impl Run<'_> {
         format!("/repos/{}/{rest}", self.remote.full_name)
     }
 
-    fn has_read(&self, what: &'static str, count: usize, up_to: Option<Time>) {
-        self.options.tell(Progress::Read { what, count, up_to });
+    fn report_progress(&self, what: &'static str, count: usize, up_to: Option<Time>) {
+        self.options.report(Progress::Read { what, count, up_to });
     }
 
     async fn with_store<T: Send + 'static>(

@@ -5,13 +5,13 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::Run;
-use crate::Error;
+use crate::{Error, Refusal};
 use triage_history::{Change, Release};
 
 pub async fn read(run: &mut Run<'_>) -> Result<()> {
     match published(run).await {
         Ok(releases) => {
-            run.has_read("releases", releases.len(), None);
+            run.report_progress("releases", releases.len(), None);
             return run.apply(vec![Change::Releases(releases)]).await;
         }
         Err(error @ Error::RateLimited(_)) => return Err(error.into()),
@@ -25,23 +25,23 @@ pub async fn read(run: &mut Run<'_>) -> Result<()> {
 
 /// The listing cannot be asked for changes, so all of it is read.
 async fn published(run: &Run<'_>) -> Result<Vec<Release>, Error> {
-    let mut releases = Vec::new();
-    let mut page = run
+    let mut pages = run
         .client
-        .page::<Value>(&run.path("releases?per_page=100"))
-        .await?;
+        .pages::<Value>(&run.path("releases?per_page=100"));
+    let (mut releases, mut is_first) = (Vec::new(), true);
     loop {
-        let is_final = |release: &&Value| release["draft"] != true && release["prerelease"] != true;
-        let finals = page.items.iter().filter(is_final);
-        releases.extend(finals.filter_map(|release| Release::deserialize(release).ok()));
-        let Some(next) = page.next else {
-            return Ok(releases);
-        };
-        page = match run.client.page(&next).await {
+        let page = match pages.next_page().await {
+            Ok(Some(page)) => page,
+            Ok(None) => return Ok(releases),
             // GitHub gives only the newest thousand.
-            Err(Error::Refused { status: 422, .. }) => return Ok(releases),
-            page => page?,
+            Err(error) if !is_first && error.refusal() == Some(Refusal::Invalid) => {
+                return Ok(releases);
+            }
+            Err(error) => return Err(error),
         };
-        page.next = page.next.filter(|after| *after != next);
+        let is_final = |release: &&Value| release["draft"] != true && release["prerelease"] != true;
+        let finals = page.iter().filter(is_final);
+        releases.extend(finals.filter_map(|release| Release::deserialize(release).ok()));
+        is_first = false;
     }
 }

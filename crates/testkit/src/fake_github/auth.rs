@@ -15,6 +15,7 @@ use super::{Request, Response, World};
 
 pub const APP_ID: u64 = 4242;
 pub const BOT: &str = "triage[bot]";
+const TOKEN_LIFE: TimeDelta = TimeDelta::hours(1);
 
 static KEY: LazyLock<KeyPair> = LazyLock::new(|| KeyPair::generate(KeySize::Rsa2048).unwrap());
 
@@ -49,10 +50,8 @@ pub fn is_app(request: &Request) -> bool {
 impl World {
     pub fn issue_token(&mut self, installation: i64) -> String {
         let token = format!("ghs_{APP_ID}_{}", self.next_id());
-        self.tokens.insert(
-            token.clone(),
-            (installation, Utc::now() + TimeDelta::hours(1)),
-        );
+        self.tokens
+            .insert(token.clone(), (installation, Utc::now() + TOKEN_LIFE));
         token
     }
 
@@ -61,14 +60,17 @@ impl World {
         let Some(token) = request.bearer() else {
             return Ok(None);
         };
+        let valid_for = TimeDelta::zero()..=TOKEN_LIFE - self.token_lag;
         match self.tokens.get(token) {
-            Some((installation, expiry)) if *expiry > Utc::now() => Ok(Some(*installation)),
+            Some((installation, expiry)) if valid_for.contains(&(*expiry - Utc::now())) => {
+                Ok(Some(*installation))
+            }
             _ => Err(Response::error(401, "Bad credentials")),
         }
     }
 
     /// Counts a write against the secondary limits, or says how long until they allow it.
-    fn book_write(&mut self, caller: Option<i64>) -> Option<Duration> {
+    fn reserve_write(&mut self, caller: Option<i64>) -> Option<Duration> {
         let written = self.written.entry(caller).or_default();
         let waits = self.write_limits.iter().filter_map(|(most, span)| {
             span.checked_sub(written.iter().nth_back(most - 1)?.elapsed())
@@ -86,7 +88,7 @@ impl World {
         work: impl FnOnce(&mut Self) -> Response,
     ) -> Response {
         if request.writes()
-            && let Some(wait) = self.book_write(caller)
+            && let Some(wait) = self.reserve_write(caller)
         {
             return super::faults::secondary_limit(wait.as_secs() + 1);
         }

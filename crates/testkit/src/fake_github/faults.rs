@@ -11,6 +11,8 @@ use super::{Request, Response, World};
 pub enum Fault {
     /// Answers with this status and does nothing.
     Status(u16),
+    /// Answers with this status and message, and does nothing.
+    Refusal(u16, &'static str),
     /// Does the work, then answers with this status.
     StatusAfterWork(u16),
     /// Does the work at once and answers late.
@@ -47,6 +49,7 @@ pub async fn answer(world: Arc<Mutex<World>>, request: Request) -> Response {
     match fault {
         None => work(),
         Some(Fault::Status(status)) => Response::error(status, "Injected fault"),
+        Some(Fault::Refusal(status, message)) => Response::error(status, message),
         Some(Fault::StatusAfterWork(status)) => {
             work();
             Response::error(status, "Server Error")

@@ -1,10 +1,7 @@
 //! A stateful GitHub on loopback, with its limits, redirects and errors.
 //!
-//! Use it from any test binary with `#[path = "../fake_github/mod.rs"] mod fake_github;`. Change the [`World`] as
-//! people would; each change returns the [`Event`] that GitHub would send, to deliver, repeat, delay or drop.
-
-// Each test binary uses a part of it.
-#![allow(dead_code, unused_imports)]
+//! Change the [`World`] as people would. Each change returns the [`Event`] that GitHub would send, to deliver, repeat,
+//! delay or drop.
 
 mod api;
 mod auth;

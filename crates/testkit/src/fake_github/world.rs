@@ -26,6 +26,8 @@ pub struct World {
     pub installations: BTreeMap<i64, DateTime<Utc>>,
     /// Each token's installation and expiry.
     pub tokens: HashMap<String, (i64, DateTime<Utc>)>,
+    /// How long a new token is refused while it replicates.
+    pub token_lag: TimeDelta,
     /// Answers to `GET` by path, with no authentication: attachments and their redirects.
     pub downloads: HashMap<String, Response>,
     pub faults: Vec<FaultRule>,
@@ -140,6 +142,7 @@ impl World {
             repos: BTreeMap::new(),
             installations: BTreeMap::from([(INSTALLATION, now() - TimeDelta::days(1))]),
             tokens: HashMap::new(),
+            token_lag: TimeDelta::zero(),
             downloads: HashMap::new(),
             faults: Vec::new(),
             requests: Vec::new(),

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::Report;
 use crate::setup::manifest::{EVENTS, PERMISSIONS};
-use triage_github::{App, Error};
+use triage_github::{App, Error, Refusal};
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -78,12 +78,15 @@ pub async fn check(app: &App, report: &mut Report) -> Option<String> {
 
 fn refused(error: &Error, report: &mut Report) {
     let fix = match error {
-        Error::Refused { message, .. }
-            if message.contains("('exp')") || message.contains("('iat')") =>
-        {
-            "Set this machine's clock right."
+        Error::Refused {
+            kind: Refusal::ClockSkew,
+            ..
+        } => "Set this machine's clock right.",
+        Error::Refused {
+            kind: Refusal::BadCredentials,
+            ..
         }
-        Error::Refused { status: 401, .. } | Error::NotFound(_) => {
+        | Error::NotFound(_) => {
             "Check that TRIAGE_APP_ID, the key and TRIAGE_GITHUB_API_URL belong to one App, and that the key was not deleted."
         }
         _ => return report.unanswered("key", error),
