@@ -59,8 +59,10 @@ pub fn serve(settings: &Settings) -> Result<()> {
         runtime("intake", 2).build()?,
         runtime("work", 4).on_thread_start(lower_priority).build()?,
     );
-    let host = back.block_on(async { Host::new(&settings.host) })?;
-    let app = App::new(host, settings.app_id, &settings.private_key_path)?;
+    let app = back.block_on(async {
+        let host = Host::new(&settings.host)?;
+        App::new(host, settings.app_id, &settings.private_key_path)
+    })?;
     let listener = front.block_on(TcpListener::bind(&settings.listen));
     let listener = listener
         .with_context(|| format!("cannot listen on {} (TRIAGE_LISTEN)", settings.listen))?;
