@@ -67,6 +67,16 @@ fn a_signature_may_have_a_bom_crlf_and_empty_lines() {
 }
 
 #[test]
+fn a_signature_in_a_legacy_encoding_is_refused_at_its_line() {
+    let (before, after) = SIGNATURE.split_once("Clean").unwrap();
+    let latin1 = [before.as_bytes(), b"D\xe9poussi\xe9rer", after.as_bytes()].concat();
+    assert_refused(
+        &explain_with(&latin1),
+        "widget-jammed.toml: line 9 is not valid UTF-8; save the file as UTF-8",
+    );
+}
+
+#[test]
 fn an_import_may_have_a_bom_crlf_and_empty_lines() {
     for file in as_windows_saves(ISSUE) {
         let output = import(&file);

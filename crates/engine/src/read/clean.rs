@@ -1,8 +1,8 @@
 //! Takes each line out of its layers: terminal codes, markup, prefixes, JSON, escapes.
 
+use super::line_scan::{LineScan, scan_line};
 use super::pager::{Pager, Shape};
 use super::prefix::{self, ERROR_ANNOTATION};
-use super::survey::{Survey, survey};
 use super::{Origin, Page, json, markup, terminal};
 
 /// How often a line may turn out to be packed text: JSON in Docker's JSON in HTML is three.
@@ -41,7 +41,7 @@ impl<'a> Cleaner<'a> {
 
     fn lines(&mut self, mut text: &str, layer: u8) {
         while !text.is_empty() {
-            let found = survey(text.as_bytes());
+            let found = scan_line(text.as_bytes());
             let line = &text[..found.len];
             if found.unusual {
                 self.terminal_line(line, layer);
@@ -69,7 +69,7 @@ impl<'a> Cleaner<'a> {
 
     fn frame(&mut self, frame: &str, layer: u8) {
         if frame.is_ascii() {
-            return self.shown_line(frame, &survey(frame.as_bytes()), frame.len(), layer);
+            return self.shown_line(frame, &scan_line(frame.as_bytes()), frame.len(), layer);
         }
         // Made plain, the smart quotes in a JSON string would end it.
         if frame.trim_ascii_end().ends_with('}')
@@ -81,7 +81,7 @@ impl<'a> Cleaner<'a> {
         terminal::with_plain_typography(frame, &mut plain);
         self.shown_line(
             &plain,
-            &survey(plain.as_bytes()),
+            &scan_line(plain.as_bytes()),
             frame.chars().count(),
             layer,
         );
@@ -90,7 +90,7 @@ impl<'a> Cleaner<'a> {
 
     /// Takes a line that has no control character but tabs, and that filled `width` columns.
     #[inline]
-    fn shown_line(&mut self, line: &str, found: &Survey, width: usize, layer: u8) {
+    fn shown_line(&mut self, line: &str, found: &LineScan, width: usize, layer: u8) {
         let stripped = prefix::strip(line, found.columns);
         let text = stripped.text.trim_ascii_end();
         if text.is_empty() || markup::is_fence(text) {

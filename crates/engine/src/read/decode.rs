@@ -8,20 +8,21 @@ use encoding_rs::{Encoding, UTF_8};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use memchr::{memchr, memrchr, memrchr2};
 
-use super::sniff::{peek, utf16};
+use super::sniff::{peek, utf16_without_bom};
 
 const BLOCK_BYTES: usize = 128 << 10;
 /// A longer line is passed on in parts. Progress bars can run this long before the first LF.
 const MAX_WHOLE_LINE: usize = 4 << 20;
-/// The guess at a legacy encoding is settled by this much text.
-const ENOUGH_EVIDENCE_BYTES: usize = 32 << 10;
+/// chardetng is slow, so it sees only this much of the text that is not UTF-8.
+const MAX_SAMPLE_BYTES: usize = 32 << 10;
 
-/// The input in an encoding that keeps ASCII as it is, and with no BOM.
+/// Transcodes UTF-16 to UTF-8 and drops a BOM. Any other input passes unchanged.
 pub fn without_utf16(input: impl Read) -> io::Result<impl Read> {
-    let (encoding, input) = peek(input, utf16)?;
+    let (encoding, input) = peek(input, utf16_without_bom)?;
     let mut builder = DecodeReaderBytesBuilder::new();
     Ok(builder
         .encoding(encoding)
+        .bom_override(true)
         .utf8_passthru(true)
         .strip_bom(true)
         .build(input))
@@ -30,7 +31,7 @@ pub fn without_utf16(input: impl Read) -> io::Result<impl Read> {
 /// Gives the text in blocks. Each ends with a line, unless that line is very long.
 pub fn for_each_block(input: impl Read, mut on_block: impl FnMut(&str)) -> io::Result<()> {
     let mut input = without_utf16(input)?;
-    let mut decoder = Decoder::default();
+    let mut decoder = Decoder::new();
     let mut buffer = Vec::with_capacity(2 * BLOCK_BYTES);
     let mut cr_ends_lines = None;
     loop {
@@ -64,6 +65,7 @@ pub fn for_each_block(input: impl Read, mut on_block: impl FnMut(&str)) -> io::R
     }
 }
 
+/// Converts text whose lines end with a bare CR.
 pub fn with_line_feeds(text: &str) -> Cow<'_, str> {
     if has_only_carriage_returns(text.as_bytes()) {
         text.replace('\r', "\n").into()
@@ -78,7 +80,7 @@ fn has_only_carriage_returns(text: &[u8]) -> bool {
     memchr(b'\n', text).is_none() && memchr(b'\r', text).is_some()
 }
 
-/// After a late CR or space, or else between two UTF-8 characters.
+/// Where to cut an overlong line: after a CR or space in its second half, or else between characters.
 fn place_to_cut(line: &[u8]) -> usize {
     let from = line.len() / 2;
     let late = &line[from..];
@@ -90,19 +92,31 @@ fn place_to_cut(line: &[u8]) -> usize {
 }
 
 /// Decodes line by line where it must, because each tool in a build writes in its own encoding.
-#[derive(Default)]
 struct Decoder {
-    detector: Option<EncodingDetector>,
-    evidence_bytes: usize,
+    detector: EncodingDetector,
+    sample_bytes: usize,
 }
 
 impl Decoder {
+    fn new() -> Self {
+        Self {
+            detector: EncodingDetector::new(Iso2022JpDetection::Deny),
+            sample_bytes: 0,
+        }
+    }
+
     fn decode<'a>(&mut self, block: &'a [u8]) -> Cow<'a, str> {
         if let Some(text) = UTF_8.decode_without_bom_handling_and_without_replacement(block) {
             return text;
         }
         let lines = || block.split_inclusive(|&byte| byte == b'\n');
-        let legacy = self.guess(lines().filter(|line| is_legacy(line)));
+        for line in lines().filter(|line| is_legacy(line)) {
+            let line = &line[Encoding::ascii_valid_up_to(line).saturating_sub(16)..];
+            let sample = &line[..line.len().min(MAX_SAMPLE_BYTES - self.sample_bytes)];
+            self.detector.feed(sample, false);
+            self.sample_bytes += sample.len();
+        }
+        let legacy = self.detector.guess(None, Utf8Detection::Deny);
         let mut text = String::with_capacity(block.len() * 3 / 2);
         for line in lines() {
             let encoding = if is_legacy(line) { legacy } else { UTF_8 };
@@ -110,34 +124,18 @@ impl Decoder {
         }
         text.into()
     }
-
-    fn guess<'a>(&mut self, lines: impl Iterator<Item = &'a [u8]>) -> &'static Encoding {
-        let detector = self
-            .detector
-            .get_or_insert_with(|| EncodingDetector::new(Iso2022JpDetection::Deny));
-        for line in lines {
-            if self.evidence_bytes >= ENOUGH_EVIDENCE_BYTES {
-                break;
-            }
-            let line = &line[Encoding::ascii_valid_up_to(line).saturating_sub(16)..];
-            let line = &line[..line.len().min(ENOUGH_EVIDENCE_BYTES)];
-            detector.feed(line, false);
-            self.evidence_bytes += line.len();
-        }
-        detector.guess(None, Utf8Detection::Deny)
-    }
 }
 
-/// False for UTF-8, also with a stray byte. Text in other encodings forms a few UTF-8 characters
-/// by chance, but mostly does not.
+/// Whether a line has more invalid bytes than UTF-8 characters. chardetng rules out UTF-8 at the
+/// first invalid byte, which would garble a line that was cut in the middle of a character.
 fn is_legacy(line: &[u8]) -> bool {
-    if Encoding::utf8_valid_up_to(line) == line.len() {
+    if str::from_utf8(line).is_ok() {
         return false;
     }
-    let (mut characters, mut strays) = (0, 0);
+    let (mut characters, mut invalid) = (0, 0);
     for chunk in line.utf8_chunks() {
         characters += chunk.valid().bytes().filter(|&byte| byte >= 0xC0).count();
-        strays += chunk.invalid().len();
+        invalid += chunk.invalid().len();
     }
-    characters < strays
+    characters < invalid
 }

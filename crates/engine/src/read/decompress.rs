@@ -13,20 +13,20 @@ const MAX_WINDOW_LOG: u32 = 27;
 /// Logs shrink 10 to 50 times. Data that shrinks more than this may be a bomb.
 const SUSPECT_RATIO: u64 = 100;
 /// So much is unpacked ahead to see the ratio.
-const FIRST_RATION_BYTES: u64 = 16 << 10;
+const MIN_SAMPLE_BYTES: u64 = 16 << 10;
 
 pub fn decompress<'a>(codec: Codec, input: impl Read + 'a) -> io::Result<Box<dyn Read + 'a>> {
     Ok(match codec {
-        Codec::Gzip => Box::new(Named("gzip", flate2::read::MultiGzDecoder::new(input))),
+        Codec::Gzip => Box::new(WithFormat("gzip", flate2::read::MultiGzDecoder::new(input))),
         Codec::Zstd => {
             let mut decoder = zstd::Decoder::new(input)?;
             decoder.window_log_max(MAX_WINDOW_LOG)?;
-            Box::new(Named("zstd", decoder))
+            Box::new(WithFormat("zstd", decoder))
         }
         Codec::Xz => {
             use liblzma::stream::{CONCATENATED, Stream};
             let stream = Stream::new_stream_decoder(1 << MAX_WINDOW_LOG, CONCATENATED)?;
-            Box::new(Named(
+            Box::new(WithFormat(
                 "xz",
                 liblzma::read::XzDecoder::new_stream(input, stream),
             ))
@@ -35,42 +35,42 @@ pub fn decompress<'a>(codec: Codec, input: impl Read + 'a) -> io::Result<Box<dyn
 }
 
 /// Unpacks ahead for as long as the data is suspiciously dense, so that a bomb meets its limit
-/// without being searched first. Gives the input back whole. `spent` counts all such trials.
-pub fn refuse_bomb(codec: Codec, input: impl Read, spent: &Spent) -> io::Result<impl Read> {
-    let mut rationed = Rationed {
+/// without being searched first. Gives the input back whole. `usage` counts all such trials.
+pub fn refuse_bomb(codec: Codec, input: impl Read, usage: &Usage) -> io::Result<impl Read> {
+    let mut sampler = Sampler {
         input,
         taken: Vec::new(),
-        spent,
-        spent_before: spent.bytes.get(),
+        usage,
+        spent_before: usage.bytes.get(),
         error: None,
     };
-    // This also fails where the ration ends or the data is damaged. Reading it for real tells which.
+    // This also fails where the sample ends or the data is damaged. Reading it for real tells which.
     let _ = io::copy(
-        &mut Metered(spent, decompress(codec, &mut rationed)?),
+        &mut Metered(usage, decompress(codec, &mut sampler)?),
         &mut io::sink(),
     );
-    spent.check()?;
-    match rationed.error {
+    usage.check()?;
+    match sampler.error {
         Some(error) => Err(error),
-        None => Ok(Cursor::new(rationed.taken).chain(rationed.input)),
+        None => Ok(Cursor::new(sampler.taken).chain(sampler.input)),
     }
 }
 
 /// Keeps a copy of what it gives, and ends once that has unpacked to an ordinary size.
-struct Rationed<'a, R> {
+struct Sampler<'a, R> {
     input: R,
     taken: Vec<u8>,
-    spent: &'a Spent,
+    usage: &'a Usage,
     spent_before: u64,
     /// The input's own, which it may not give a second time.
     error: Option<io::Error>,
 }
 
-impl<R: Read> Read for Rationed<'_, R> {
+impl<R: Read> Read for Sampler<'_, R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let ration =
-            FIRST_RATION_BYTES + (self.spent.bytes.get() - self.spent_before) / SUSPECT_RATIO;
-        let left = ration.saturating_sub(self.taken.len() as u64);
+        let allowed =
+            MIN_SAMPLE_BYTES + (self.usage.bytes.get() - self.spent_before) / SUSPECT_RATIO;
+        let left = allowed.saturating_sub(self.taken.len() as u64);
         let start = self.taken.len();
         let mut wanted = self.input.by_ref().take(left.min(buffer.len() as u64));
         if let Err(error) = wanted.read_to_end(&mut self.taken) {
@@ -85,10 +85,10 @@ impl<R: Read> Read for Rationed<'_, R> {
 /// A message that is complete as it is, however many decoders it passes through.
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
-struct Refusal(String);
+struct FinalError(String);
 
 fn refuse(message: String) -> io::Error {
-    io::Error::other(Refusal(message))
+    io::Error::other(FinalError(message))
 }
 
 pub fn check_size(bytes: u128) -> io::Result<()> {
@@ -102,7 +102,10 @@ pub fn check_size(bytes: u128) -> io::Result<()> {
 }
 
 pub fn explain(format: &str, error: io::Error) -> io::Error {
-    if error.get_ref().is_some_and(|inner| inner.is::<Refusal>()) {
+    if error
+        .get_ref()
+        .is_some_and(|inner| inner.is::<FinalError>())
+    {
         return error;
     }
     let reason = printable(&error.to_string());
@@ -115,9 +118,9 @@ pub fn explain(format: &str, error: io::Error) -> io::Error {
 }
 
 /// A decoder whose errors name its format.
-pub struct Named<R>(pub &'static str, pub R);
+pub struct WithFormat<R>(pub &'static str, pub R);
 
-impl<R: Read> Read for Named<R> {
+impl<R: Read> Read for WithFormat<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         self.1.read(buffer).map_err(|error| explain(self.0, error))
     }
@@ -125,12 +128,12 @@ impl<R: Read> Read for Named<R> {
 
 /// What all the decoders of one input have given so far.
 #[derive(Default)]
-pub struct Spent {
+pub struct Usage {
     bytes: Cell<u64>,
     lines: Cell<u64>,
 }
 
-impl Spent {
+impl Usage {
     fn check(&self) -> io::Result<()> {
         if self.lines.get() > MAX_UNPACKED_LINES {
             let limit = MAX_UNPACKED_LINES / 1_000_000;
@@ -142,15 +145,15 @@ impl Spent {
     }
 }
 
-pub struct Metered<'a, R>(pub &'a Spent, pub R);
+pub struct Metered<'a, R>(pub &'a Usage, pub R);
 
 impl<R: Read> Read for Metered<'_, R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let Self(spent, input) = self;
+        let Self(usage, input) = self;
         let count = input.read(buffer)?;
         let lines = memchr::memchr_iter(b'\n', &buffer[..count]).count();
-        spent.bytes.update(|bytes| bytes + count as u64);
-        spent.lines.update(|earlier| earlier + lines as u64);
-        spent.check().map(|()| count)
+        usage.bytes.update(|bytes| bytes + count as u64);
+        usage.lines.update(|earlier| earlier + lines as u64);
+        usage.check().map(|()| count)
     }
 }

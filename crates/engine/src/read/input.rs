@@ -5,15 +5,16 @@ use std::io::{self, BufRead, BufReader, Read};
 use std::path::Path;
 
 use anyhow::{Context, bail};
+use encoding_rs::UTF_8;
 
 use super::sniff::{FileKind, sniff};
 use super::{decode, decompress, printable};
 
 const MAX_SMALL_FILE_BYTES: u64 = 16 << 20;
-/// Such a line is held in memory whole.
+/// Bounds a line of an import file, which is held in memory whole.
 const MAX_RECORD_BYTES: usize = 64 << 20;
 
-/// The text of a small file, whatever its encoding, with no BOM and with LF line ends.
+/// Reads a small file in UTF-8, or in UTF-16 with a BOM. Other encodings are an error.
 pub fn read_text_file(path: &Path) -> anyhow::Result<String> {
     let mut bytes = Vec::new();
     let mut file = open(path)?.take(MAX_SMALL_FILE_BYTES + 1);
@@ -26,14 +27,22 @@ pub fn read_text_file(path: &Path) -> anyhow::Result<String> {
             cannot_read(path)
         );
     }
-    Ok(decode_text(&bytes))
+    let (text, encoding, is_malformed) = UTF_8.decode(&bytes);
+    if is_malformed {
+        let valid = text.split('\u{FFFD}').next().unwrap_or_default();
+        bail!(
+            "{}: line {} is not valid {}; save the file as UTF-8",
+            cannot_read(path),
+            valid.split('\n').count(),
+            encoding.name()
+        );
+    }
+    Ok(text.replace("\r\n", "\n"))
 }
 
-/// As [`read_text_file`], for bytes that are already in memory.
+/// As [`read_text_file`] for bytes in memory, except that a malformed byte becomes U+FFFD.
 pub fn decode_text(bytes: &[u8]) -> String {
-    let mut text = String::with_capacity(bytes.len());
-    decode::for_each_block(bytes, |block| text.push_str(block)).expect("memory can be read");
-    text.replace("\r\n", "\n")
+    UTF_8.decode(bytes).0.replace("\r\n", "\n")
 }
 
 /// Streams a large text file that may be compressed, be UTF-16, or begin with a BOM.
@@ -63,7 +72,7 @@ pub fn name_of(path: &Path) -> String {
     }
 }
 
-/// Also gives its size, if that is known.
+/// Opens a report's file, and gives its size if it is a regular file.
 pub fn open_report(path: &Path) -> anyhow::Result<(Box<dyn Read>, Option<u64>)> {
     if path == Path::new("-") {
         return Ok((Box::new(io::stdin().lock()), None));

@@ -8,7 +8,7 @@ use super::cursor::Cursor;
 const WORDS: &str = include_str!("words.txt");
 
 /// How messages start. A line that starts so continues no other.
-const OPENINGS: &[&str] = &[
+const MESSAGE_STARTS: &[&str] = &[
     "error:",
     "error[",
     "note:",
@@ -80,7 +80,7 @@ pub fn between(left: &str, right: &str) -> LineBreak {
     if makes_word && (is_telling || !(is_word(end) && is_word(start))) {
         return LineBreak::Cut;
     }
-    if right.any_of(OPENINGS).is_some() && !makes_word {
+    if right.any_of(MESSAGE_STARTS).is_some() && !makes_word {
         return LineBreak::NewMessage;
     }
     let ends_in_word = end.len() > 1 && before == end && is_word(end);

@@ -10,16 +10,16 @@ mod decompress;
 mod input;
 mod json;
 mod line_break;
+mod line_scan;
 mod markup;
 mod page;
 mod pager;
 mod prefix;
 mod sniff;
-mod stamp;
-mod survey;
 mod terminal;
 #[cfg(test)]
 mod tests;
+mod timestamp;
 mod unpack;
 mod wrap;
 

@@ -52,7 +52,7 @@ impl<'a> Pager<'a> {
     /// Passes on the last page, and tells whether there was any line.
     pub fn finish(mut self) -> bool {
         if !self.page.is_empty() {
-            self.turn_page(Page::default());
+            self.flush_page(Page::default());
         }
         !self.is_first_page
     }
@@ -67,7 +67,7 @@ impl<'a> Pager<'a> {
         self.shapes.push(shape);
         let bytes = self.page.text().len();
         if bytes >= PAGE_BYTES && (bytes >= PAGE_BYTES + LINE_BYTES || !self.may_continue()) {
-            self.turn_page(Page::with_capacity(
+            self.flush_page(Page::with_capacity(
                 PAGE_BYTES + 2 * LINE_BYTES,
                 self.page.len() * 5 / 4,
             ));
@@ -79,7 +79,7 @@ impl<'a> Pager<'a> {
         matches!(self.shapes[..], [.., before, last] if last.width >= before.width || last.may_hold_symbol)
     }
 
-    fn turn_page(&mut self, next: Page) {
+    fn flush_page(&mut self, next: Page) {
         let page = std::mem::replace(&mut self.page, next);
         (self.sink)(wrap::undo(page, &self.shapes, self.is_first_page));
         self.shapes.clear();

@@ -1,10 +1,10 @@
 //! What CI systems, build tools and Markdown put before each line of another tool's output.
 
 use super::cursor::Cursor;
-use super::stamp;
+use super::timestamp;
 
-/// Words in brackets that only say who is speaking: Maven, Ant, Gradle, editors, Azure.
-const SPEAKERS: &[&str] = &[
+/// Words in brackets that only name the line's source: Maven, Ant, Gradle, editors, Azure.
+const SOURCE_TAGS: &[&str] = &[
     "[INFO]", "[DEBUG]", "[info]", "[exec]", "[javac]", "[java]", "[build]", "[cmake]",
 ];
 const ERROR_LABELS: &[&str] = &["[ERROR]", "[FATAL]", "[error]"];
@@ -61,11 +61,11 @@ pub fn strip(mut line: &str, columns: bool) -> Stripped<'_> {
 #[inline]
 fn silent(text: &str) -> Option<&str> {
     match text.as_bytes().first()? {
-        b'0'..=b'9' => stamp::numeric(text)
+        b'0'..=b'9' => timestamp::numeric(text)
             .or_else(|| msbuild(text))
             .or_else(|| seconds(text)),
-        b'[' => stamp::bracketed(text)
-            .or_else(|| text.any_of(SPEAKERS)?.gap())
+        b'[' => timestamp::bracketed(text)
+            .or_else(|| text.any_of(SOURCE_TAGS)?.gap())
             .or_else(|| text.strip_prefix("[command]")),
         b'#' => text.any_of(COMMANDS).or_else(|| buildkit_step(text)),
         b'>' => quote(text),
@@ -76,7 +76,7 @@ fn silent(text: &str) -> Option<&str> {
         b't' => fold_mark(text.any_of(&["travis_fold:", "travis_time:"])?),
         b's' => fold_mark(text.any_of(&["section_start:", "section_end:"])?),
         b'E' if text.len() == 1 || text.starts_with("E   ") => text[1..].gap(),
-        b'A'..=b'W' => stamp::logcat_brief(text).or_else(|| stamp::syslog(text)),
+        b'A'..=b'W' => timestamp::logcat_brief(text).or_else(|| timestamp::syslog(text)),
         0xE2 => text.any_of(&["│", "╰─>"])?.gap(),
         _ => None,
     }

@@ -2,7 +2,7 @@
 
 use std::io::{self, Chain, Cursor, Read};
 
-use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
+use encoding_rs::{Encoding, UTF_16BE, UTF_16LE};
 use infer::MatcherType;
 
 const HEAD_BYTES: u64 = 8 << 10;
@@ -47,24 +47,22 @@ fn kind(head: &[u8]) -> FileKind {
         return FileKind::Text;
     }
     let known = infer::get(head).filter(|known| known.matcher_type() != MatcherType::Text);
-    match known.map(|known| known.extension()) {
-        Some("gz") => FileKind::Compressed(Codec::Gzip),
-        Some("zst") => FileKind::Compressed(Codec::Zstd),
-        Some("xz") => FileKind::Compressed(Codec::Xz),
-        Some("zip") => FileKind::Zip,
-        Some("tar") => FileKind::Tar,
-        // The UTF-16 BOM is also the start of an MPEG audio frame.
-        _ if utf16(head).is_some() => FileKind::Text,
-        _ => match known {
-            Some(known) => FileKind::Binary(describe(known)),
-            None if zeros == HEAD_BYTES as usize => {
-                FileKind::Binary("filled with zero bytes".into())
-            }
-            None if controls >= 8 && controls * 20 > head.len() - zeros => {
-                FileKind::Binary("binary data".into())
-            }
-            None => FileKind::Text,
-        },
+    match known.map(|known| (known.extension(), known)) {
+        Some(("gz", _)) => FileKind::Compressed(Codec::Gzip),
+        Some(("zst", _)) => FileKind::Compressed(Codec::Zstd),
+        Some(("xz", _)) => FileKind::Compressed(Codec::Xz),
+        Some(("zip", _)) => FileKind::Zip,
+        Some(("tar", _)) => FileKind::Tar,
+        _ if Encoding::for_bom(head).is_some() || utf16_without_bom(head).is_some() => {
+            FileKind::Text
+        }
+        Some((_, known)) => FileKind::Binary(describe(known)),
+        None if zeros == HEAD_BYTES as usize => FileKind::Binary("filled with zero bytes".into()),
+        // infer knows only magic numbers. Logs hold some NULs and control bytes, but under 5%.
+        None if controls >= 8 && controls * 20 > head.len() - zeros => {
+            FileKind::Binary("binary data".into())
+        }
+        None => FileKind::Text,
     }
 }
 
@@ -84,11 +82,9 @@ fn describe(known: infer::Type) -> String {
     }
 }
 
-/// UTF-16 shows by its BOM, or else by the zero half of its ASCII characters.
-pub fn utf16(head: &[u8]) -> Option<&'static Encoding> {
-    if let Some((encoding, _)) = Encoding::for_bom(head) {
-        return (encoding != UTF_8).then_some(encoding);
-    }
+/// Detects UTF-16 by the zero half of its ASCII characters, as in the tail of a PowerShell log.
+/// encoding_rs needs a BOM for this, and chardetng never guesses UTF-16.
+pub fn utf16_without_bom(head: &[u8]) -> Option<&'static Encoding> {
     memchr::memchr(0, head)?;
     let units = head.as_chunks::<2>().0;
     let ascii_as = |decode: fn([u8; 2]) -> u16| {

@@ -7,7 +7,7 @@ use anyhow::{Context, bail};
 use zip::ZipArchive;
 
 use super::decompress::{
-    MAX_UNPACKED_BYTES, Metered, Named, Spent, check_size, decompress, explain, refuse_bomb,
+    MAX_UNPACKED_BYTES, Metered, Usage, WithFormat, check_size, decompress, explain, refuse_bomb,
 };
 use super::printable;
 use super::sniff::{FileKind, sniff};
@@ -21,11 +21,11 @@ type OnText<'a> = &'a mut dyn FnMut(&str, &mut dyn Read) -> io::Result<()>;
 
 /// Calls `on_text` with the input itself if it is text, or else with each text packed in it.
 pub fn for_each_text(name: &str, input: &mut dyn Read, on_text: OnText) -> anyhow::Result<()> {
-    let (spent, spent_ahead) = Default::default();
+    let (usage, usage_ahead) = Default::default();
     let mut walk = Walk {
         on_text,
-        spent: &spent,
-        spent_ahead: &spent_ahead,
+        usage: &usage,
+        usage_ahead: &usage_ahead,
         entries: 0,
         texts: 0,
         first_binary: None,
@@ -40,8 +40,8 @@ pub fn for_each_text(name: &str, input: &mut dyn Read, on_text: OnText) -> anyho
 
 struct Walk<'a> {
     on_text: OnText<'a>,
-    spent: &'a Spent,
-    spent_ahead: &'a Spent,
+    usage: &'a Usage,
+    usage_ahead: &'a Usage,
     entries: usize,
     texts: usize,
     /// Binaries beside texts are passed over. If there is no text, the message names this one.
@@ -63,8 +63,8 @@ impl Walk<'_> {
                 bail!("archives are nested deeper than the limit of {MAX_NESTING} levels")
             }
             FileKind::Compressed(codec) => {
-                let input = refuse_bomb(codec, input, self.spent_ahead)?;
-                let mut unpacked = Metered(self.spent, decompress(codec, input)?);
+                let input = refuse_bomb(codec, input, self.usage_ahead)?;
+                let mut unpacked = Metered(self.usage, decompress(codec, input)?);
                 self.visit(name, &mut unpacked, depth + 1)?;
             }
             FileKind::Zip => self.visit_zip(name, &mut input, depth + 1)?,
@@ -90,7 +90,7 @@ impl Walk<'_> {
             let entry = zip
                 .by_index(index)
                 .with_context(|| format!("cannot unpack {path}"))?;
-            let mut unpacked = Metered(self.spent, Named("zip", entry));
+            let mut unpacked = Metered(self.usage, WithFormat("zip", entry));
             self.visit(&format!("{name}/{path}"), &mut unpacked, depth)?;
         }
         Ok(())

@@ -8,7 +8,7 @@ use super::pager::{LINE_BYTES, Shape};
 use super::{Line, Page};
 
 const WIDTHS: std::ops::RangeInclusive<u32> = 30..=400;
-/// Where terminals, mail and `fold` cut. One doubtful line is believed only at these.
+/// Where terminals, mail and `fold` cut. One doubtful line counts only at these.
 const USUAL_WIDTHS: &[u32] = &[40, 50, 60, 64, 70, 72, 76, 79, 80, 100, 119, 120, 132];
 /// How many lines on each side of a cut show whether the text was held to its width.
 const NEIGHBOURS: usize = 12;
@@ -61,7 +61,7 @@ struct Wrap {
 
 impl Wrap {
     /// One plain cut is enough. So is a likely one at a usual width, or several at any other.
-    fn is_believed(&self) -> bool {
+    fn is_likely(&self) -> bool {
         let needed = if USUAL_WIDTHS.contains(&self.width) {
             2
         } else {
@@ -102,7 +102,7 @@ impl Lines<'_> {
             });
             self.weigh(index, &mut wraps[at]);
         }
-        wraps.retain(Wrap::is_believed);
+        wraps.retain(Wrap::is_likely);
         wraps
     }
 
@@ -154,10 +154,10 @@ impl Lines<'_> {
             if text.len() + next.len() >= LINE_BYTES {
                 break;
             }
-            let Some(glue) = self.glue(last, wraps, text, next) else {
+            let Some(separator) = self.separator(last, wraps, text, next) else {
                 break;
             };
-            text.push_str(glue);
+            text.push_str(separator);
             text.push_str(next);
             last += 1;
         }
@@ -165,7 +165,13 @@ impl Lines<'_> {
     }
 
     /// What stood in the place of the break after line `index`, if that break is a wrap.
-    fn glue(&self, index: usize, wraps: &[Wrap], text: &str, next: &str) -> Option<&'static str> {
+    fn separator(
+        &self,
+        index: usize,
+        wraps: &[Wrap],
+        text: &str,
+        next: &str,
+    ) -> Option<&'static str> {
         if line_break::continues_symbol(text, next) {
             return Some("");
         }

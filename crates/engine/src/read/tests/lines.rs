@@ -167,6 +167,11 @@ fn legacy_encodings_are_decoded_beside_utf8() {
         assert_eq!(cleaned(input), [text, "✓ é"]);
     }
     assert_eq!(cleaned(b"\xe2\x80\x98x\xe2\x80\x99 \xff"), ["'x' \u{FFFD}"]);
+    let cut_in_a_character = ["无法解析的外部符号 main".as_bytes(), b"\xe5\x87"].concat();
+    assert_eq!(
+        cleaned(cut_in_a_character),
+        ["无法解析的外部符号 main\u{FFFD}"]
+    );
 }
 
 #[test]

@@ -6,7 +6,7 @@ use wide::i8x16;
 const LANES: usize = 16;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Survey {
+pub struct LineScan {
     /// The bytes before the line's LF or CRLF.
     pub len: usize,
     /// Where the next line starts.
@@ -21,10 +21,10 @@ pub struct Survey {
     pub tidy_from: usize,
 }
 
-/// Surveys the first line of `text`.
+/// Scans the first line of `text`.
 #[inline]
-pub fn survey(text: &[u8]) -> Survey {
-    let mut found = Survey::default();
+pub fn scan_line(text: &[u8]) -> LineScan {
+    let mut found = LineScan::default();
     let mut at = 0;
     loop {
         let masks = match text[at..].first_chunk() {
