@@ -6,7 +6,7 @@ use std::rc::Rc;
 use super::output;
 use triage_engine::catalogue::Catalogue;
 use triage_engine::diagnosis::Diagnosis;
-use triage_inspect::{self as inspect, Elf, Environment, LogInspector, Setting};
+use triage_inspect::{self as inspect, Elf, Environment, LogContext, LogInspector};
 
 #[derive(clap::Args)]
 pub struct HostFiles {
@@ -45,7 +45,7 @@ impl InspectOption {
             with: self.with.clone(),
         }
         .open()?;
-        let setting = Setting {
+        let context = LogContext {
             programs: with.clone(),
             with,
             folders: logs
@@ -54,7 +54,7 @@ impl InspectOption {
                 .collect(),
             environment: Environment::current(),
         };
-        Ok(Some(LogInspector::new(catalogue.knowledge(), setting)))
+        Ok(Some(LogInspector::new(catalogue.knowledge(), context)))
     }
 }
 

@@ -10,7 +10,7 @@ use super::place::Place;
 use super::project_args::ProjectArgs;
 use crate::builtin;
 use triage_engine::{Input, Options, Report};
-use triage_inspect::{self as inspect, Environment, LogInspector, Setting};
+use triage_inspect::{self as inspect, Environment, LogContext, LogInspector};
 
 /// Run a command, and if it fails, diagnose its output and inspect its binaries
 #[derive(clap::Args)]
@@ -46,7 +46,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
             builtin::engine().scan(report, &project)
         })?;
     let report = || {
-        let inspector = LogInspector::new(project.catalogue().knowledge(), setting(&args)?);
+        let inspector = LogInspector::new(project.catalogue().knowledge(), context(&args)?);
         let options = Options {
             inspector: Some(&inspector),
             ..Options::default()
@@ -78,7 +78,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
 }
 
 /// The program may stand behind `env`, `timeout` or `sh -c`, and may have just been built.
-fn setting(args: &Args) -> anyhow::Result<Setting> {
+fn context(args: &Args) -> anyhow::Result<LogContext> {
     let whole = args.command.iter().filter_map(|argument| argument.to_str());
     let words: Vec<_> = whole
         .clone()
@@ -103,7 +103,7 @@ fn setting(args: &Args) -> anyhow::Result<Setting> {
     let named = paths
         .chain([PathBuf::from(&args.command[0])])
         .filter_map(|path| inspect::open(&path).ok());
-    Ok(Setting {
+    Ok(LogContext {
         programs: with.iter().cloned().chain(named).collect(),
         with,
         folders: Vec::new(),

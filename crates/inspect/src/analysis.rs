@@ -1,4 +1,4 @@
-//! One file, loaded on paper into the process that would hold it.
+//! Simulates loading one file, and holds what the checks need to know about the result.
 
 use std::cell::OnceCell;
 use std::collections::HashSet;
@@ -14,7 +14,7 @@ use triage_engine::catalogue::knowledge::Knowledge;
 /// More libraries than this are not opened in the search for a symbol.
 const MAX_OPENED: usize = 3000;
 
-pub struct Examination<'a> {
+pub struct Analysis<'a> {
     pub process: Process,
     /// The file's index among the process's objects.
     pub subject: usize,
@@ -23,12 +23,12 @@ pub struct Examination<'a> {
     /// It needs libraries of its host that were not found, so what they define is unknown.
     pub lacks_host_parts: bool,
     /// Each object's index, if it has imports that nothing defines.
-    wanting: Vec<usize>,
+    with_unresolved: Vec<usize>,
     nearby: OnceCell<Vec<Neighbour>>,
     opened: OnceCell<Vec<(Elf, bool)>>,
 }
 
-impl<'a> Examination<'a> {
+impl<'a> Analysis<'a> {
     /// `with` is what the host has loaded already. All have the file's architecture.
     pub fn new(
         knowledge: &'a Knowledge,
@@ -56,14 +56,14 @@ impl<'a> Examination<'a> {
             .filter(|missing| process.named(&missing.name).is_none())
             .collect();
 
-        let (mut wanting, mut unresolved) = (Vec::new(), Vec::new());
+        let (mut with_unresolved, mut unresolved) = (Vec::new(), Vec::new());
         for index in 0..process.objects.len() {
             let imports = process.unresolved(index);
-            wanting.extend((!imports.is_empty()).then_some(index));
+            with_unresolved.extend((!imports.is_empty()).then_some(index));
             unresolved.extend(imports.iter().map(Import::text));
         }
-        let is_whole = unresolved.is_empty() && process.missing.is_empty();
-        let hosts = if is_program || is_whole {
+        let is_complete = unresolved.is_empty() && process.missing.is_empty();
+        let hosts = if is_program || is_complete {
             Vec::new()
         } else {
             Host::of(knowledge, &file, &unresolved, &process.missing)
@@ -81,7 +81,7 @@ impl<'a> Examination<'a> {
             subject,
             hosts,
             lacks_host_parts,
-            wanting,
+            with_unresolved,
             nearby: OnceCell::new(),
             opened: OnceCell::new(),
         }
@@ -93,15 +93,15 @@ impl<'a> Examination<'a> {
 
     /// Each import that nothing defines, with the object that wants it. The file's own come first.
     pub fn unresolved(&self) -> Vec<(usize, Import<'_>)> {
-        let mut wanting = self.wanting.clone();
-        wanting.sort_by_key(|&index| index != self.subject);
+        let mut with_unresolved = self.with_unresolved.clone();
+        with_unresolved.sort_by_key(|&index| index != self.subject);
         let of_object = |index| {
             self.process
                 .unresolved(index)
                 .into_iter()
                 .map(move |import| (index, import))
         };
-        wanting.into_iter().flat_map(of_object).collect()
+        with_unresolved.into_iter().flat_map(of_object).collect()
     }
 
     /// The hosts whose binaries are not known, so that their symbols are taken on trust.
@@ -163,7 +163,7 @@ impl<'a> Examination<'a> {
     }
 
     /// The loaded library of which this file is another copy or version.
-    pub fn loaded_twin(&self, elf: &Elf) -> Option<usize> {
+    pub fn loaded_copy_of(&self, elf: &Elf) -> Option<usize> {
         let stems = |elf: &Elf| {
             [elf.library_name(), elf.file_name()]
                 .map(|name| name.split(".so").next().unwrap_or_default().to_owned())

@@ -2,8 +2,8 @@
 
 use std::cmp::Reverse;
 
+use super::analysis::Analysis;
 use super::elf::{Elf, Import};
-use super::examination::Examination;
 use super::fault::{Fault, shown};
 use super::lookalike::{Difference, Name};
 use super::process::Object;
@@ -12,7 +12,7 @@ use super::search::is_in_system;
 /// Each costs a search of every loaded file, and they mostly share a cause.
 const MAX_EXPLAINED: usize = 24;
 
-impl Examination<'_> {
+impl Analysis<'_> {
     /// A fault for each of the first symbols that neither a loaded file nor a plug-in's host defines.
     pub fn binding_faults(&self) -> Vec<Fault> {
         let hosts = self.absent_hosts();
@@ -33,53 +33,53 @@ impl Examination<'_> {
     }
 
     pub fn undefined_symbol(&self, requester: usize, import: &Import<'_>) -> Fault {
-        let case = Case {
-            examination: self,
+        let symbol = UndefinedSymbol {
+            analysis: self,
             requester: &self.process.objects[requester],
             import,
             wanted: Name::new(&import.text()),
         };
         let host = self.hosts.iter().find(|host| host.owns(&import.text()));
         let fault = match host {
-            // Another Python on this machine having the symbol is beside the point.
-            Some(host) => case
+            // It does not matter whether another Python on this machine has the symbol.
+            Some(host) => symbol
                 .fault("not-in-host")
                 .with_word("inspect.plugin_of", host.name()),
-            None => case.explain(),
+            None => symbol.explain(),
         };
-        fault.with("inspect.wanted", &case.wanted.readable())
+        fault.with("inspect.wanted", &symbol.wanted.readable())
     }
 }
 
-struct Case<'a> {
-    examination: &'a Examination<'a>,
+struct UndefinedSymbol<'a> {
+    analysis: &'a Analysis<'a>,
     requester: &'a Object,
     import: &'a Import<'a>,
     wanted: Name,
 }
 
-impl Case<'_> {
+impl UndefinedSymbol<'_> {
     fn explain(&self) -> Fault {
         if let Some(fault) = self.shadowed().or_else(|| self.under_other_version()) {
             return fault;
         }
         let exporters = self
-            .examination
+            .analysis
             .unloaded()
             .iter()
             .filter(|(elf, _)| elf.provides(self.import));
-        let (twins, mut strangers): (Vec<_>, Vec<_>) =
-            exporters.partition(|(elf, _)| self.examination.loaded_twin(elf).is_some());
+        let (copies, mut unrelated): (Vec<_>, Vec<_>) =
+            exporters.partition(|(elf, _)| self.analysis.loaded_copy_of(elf).is_some());
         // A library that loads this one is its host, and no dependency that was left out.
         let name = self.requester.elf.library_name();
-        strangers.retain(|(elf, _)| !elf.dynamic.needed.contains(&name));
+        unrelated.retain(|(elf, _)| !elf.dynamic.needed.contains(&name));
         // Sanitizers and allocators define the system's symbols too, but few libraries depend on them.
-        strangers.sort_by_cached_key(|(elf, _)| {
-            is_in_system(&elf.path).then(|| Reverse(self.examination.dependents_of(elf)))
+        unrelated.sort_by_cached_key(|(elf, _)| {
+            is_in_system(&elf.path).then(|| Reverse(self.analysis.dependents_of(elf)))
         });
         // A library may be linked with a dependency left out, which a program may not.
-        let may_be_left_out = !self.requester.elf.dynamic.is_program && twins.is_empty();
-        let is_convincing = |(difference, _, object): &(Difference, Name, &Object)| match strangers
+        let may_be_left_out = !self.requester.elf.dynamic.is_program && copies.is_empty();
+        let is_convincing = |(difference, _, object): &(Difference, Name, &Object)| match unrelated
             .first()
         {
             Some((_, is_close)) if may_be_left_out => {
@@ -90,12 +90,12 @@ impl Case<'_> {
         if let Some((difference, present, object)) = self.lookalike().filter(is_convincing) {
             return self.differing(difference, &present, object);
         }
-        match (twins.first(), strangers.first()) {
+        match (copies.first(), unrelated.first()) {
             (Some((copy, _)), _) => {
                 let loaded = self
-                    .examination
-                    .loaded_twin(copy)
-                    .map(|index| &self.examination.process.objects[index]);
+                    .analysis
+                    .loaded_copy_of(copy)
+                    .map(|index| &self.analysis.process.objects[index]);
                 loaded
                     .into_iter()
                     .fold(self.with_copy("in-other-copy", copy), Fault::with_library)
@@ -109,7 +109,7 @@ impl Case<'_> {
     }
 
     fn shadowed(&self) -> Option<Fault> {
-        let process = &self.examination.process;
+        let process = &self.analysis.process;
         process
             .objects
             .iter()
@@ -135,17 +135,17 @@ impl Case<'_> {
     }
 
     fn lookalike(&self) -> Option<(Difference, Name, &Object)> {
-        let objects = self.examination.process.objects.iter();
+        let objects = self.analysis.process.objects.iter();
         let found = objects.filter_map(|object| {
             self.wanted
                 .lookalike_in(&object.elf)
                 .map(|(difference, name)| (difference, name, object))
         });
         // A caller's own overloads are no evidence, but its own C++ definition of a C name is.
-        let telling = found.filter(|(difference, _, object)| {
+        let relevant = found.filter(|(difference, _, object)| {
             *difference != Difference::Parameters || !std::ptr::eq(*object, self.requester)
         });
-        telling.min_by_key(|(difference, ..)| *difference)
+        relevant.min_by_key(|(difference, ..)| *difference)
     }
 
     fn differing(&self, difference: Difference, present: &Name, object: &Object) -> Fault {
@@ -174,12 +174,12 @@ impl Case<'_> {
 
     /// The library that defined it when the file was linked, if its version tells.
     fn expected_library(&self) -> Option<&Object> {
-        let process = &self.examination.process;
+        let process = &self.analysis.process;
         Some(&process.objects[process.named(&self.import.version?.library)?])
     }
 
     fn others(&self) -> impl Iterator<Item = &Object> {
-        self.examination
+        self.analysis
             .process
             .objects
             .iter()

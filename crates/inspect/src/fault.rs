@@ -109,10 +109,10 @@ impl Fault {
 
 /// A path without the `..` that `$ORIGIN` leaves in it.
 pub fn shown(path: &Path) -> String {
-    let is_winding =
+    let has_parent_steps =
         path.is_absolute() && path.components().any(|part| part == Component::ParentDir);
     let direct = || Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?));
-    is_winding
+    has_parent_steps
         .then(|| direct().or_else(|| path.canonicalize().ok()))
         .flatten()
         .as_deref()

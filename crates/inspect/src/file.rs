@@ -4,8 +4,8 @@ use std::rc::Rc;
 
 use anyhow::ensure;
 
+use super::analysis::Analysis;
 use super::elf::Elf;
-use super::examination::Examination;
 use super::fault::Fault;
 use super::loading::other_architecture;
 use super::search::Environment;
@@ -58,20 +58,20 @@ pub fn diagnose_file(
             trusted_hosts: Vec::new(),
         });
     }
-    let examination = Examination::new(
+    let analysis = Analysis::new(
         project.catalogue().knowledge(),
         file,
         with,
         &Environment::current(),
     );
-    let mut faults = examination.loading_faults();
+    let mut faults = analysis.loading_faults();
     if faults.is_empty() {
-        faults = examination.binding_faults();
+        faults = analysis.binding_faults();
     }
     Ok(Outcome {
         diagnosis: diagnose(engine, project, &faults)?,
-        libraries: examination.process.objects.len() - 1,
-        trusted_hosts: examination
+        libraries: analysis.process.objects.len() - 1,
+        trusted_hosts: analysis
             .absent_hosts()
             .iter()
             .map(|host| host.name().to_owned())

@@ -3,16 +3,16 @@
 //! `elf` reads one file, `search` and `process` do the loader's work, and `loading`, `binding` and
 //! `registry` say what is wrong, as facts. The signatures turn those facts into causes.
 
+mod analysis;
 mod binding;
 mod cache;
 mod elf;
-mod examination;
 mod fault;
 mod file;
 mod hosts;
 mod loading;
+mod log;
 mod lookalike;
-mod named;
 mod nearby;
 mod process;
 mod registry;
@@ -26,7 +26,7 @@ use anyhow::anyhow;
 pub use elf::Elf;
 use elf::Unreadable;
 pub use file::{Outcome, diagnose_file};
-pub use named::{LogInspector, Setting};
+pub use log::{LogContext, LogInspector};
 pub use search::Environment;
 
 /// Opens a file that the user names. A bare name that is no file here is sought on `PATH`.

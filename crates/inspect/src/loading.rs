@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
+use super::analysis::Analysis;
 use super::elf::{Architecture, Elf, NeededVersion, Unreadable, file_name};
-use super::examination::Examination;
 use super::fault::{Fault, shown};
 use super::process::Missing;
 use super::search::Via;
@@ -12,7 +12,7 @@ use triage_engine::version;
 const NOT_FOUND: &str = "cannot open shared object file: No such file or directory";
 const MAX_LISTED: usize = 12;
 const MAX_SYMBOLS_NAMED: usize = 3;
-/// Each costs a search, and the first few tell the story.
+/// Each costs a search, and the first few are enough.
 const MAX_LIBRARIES: usize = 32;
 
 /// A library that cannot be loaded into a process of that architecture.
@@ -42,7 +42,7 @@ fn library_fault(kind: &'static str, requester: &Elf, name: &str, reason: &str) 
     Fault::new(kind, requester, message).about(vec![file_name(name.as_ref())])
 }
 
-impl Examination<'_> {
+impl Analysis<'_> {
     pub fn loading_faults(&self) -> Vec<Fault> {
         if let Some(fault) = self.cannot_start() {
             return vec![fault];
@@ -69,14 +69,14 @@ impl Examination<'_> {
             .as_ref()
             .filter(|_| file.dynamic.is_program);
         // With its loader or C library installed, a foreign file runs under an emulator.
-        let is_provided_for = match interpreter {
+        let has_runtime = match interpreter {
             Some(interpreter) => Elf::open_for(interpreter, file.architecture).is_ok(),
             None => self.process.objects.len() > 1 && self.process.missing.is_empty(),
         };
         let fault = match Architecture::of_this_machine()
             .filter(|machine| !machine.runs(file.architecture))
         {
-            _ if is_provided_for => return None,
+            _ if has_runtime => return None,
             Some(machine) if !file.dynamic.is_program => other_architecture(
                 file,
                 &file.file_name(),
@@ -132,7 +132,7 @@ impl Examination<'_> {
                     .with_word("inspect.found_through", Via::Runpath.name())
             }
             (None, Some(_)) => fault("library-elsewhere", NOT_FOUND),
-            (None, None) => match self.relative_of(&missing.name) {
+            (None, None) => match self.other_version_of(&missing.name) {
                 Some(other) if other.library_name() == missing.name => {
                     fault("library-link-missing", NOT_FOUND)
                         .with_copy(&other.path, &requester.origin)
@@ -153,7 +153,7 @@ impl Examination<'_> {
     }
 
     /// The same library under another number, or under no name that the loader asks for.
-    fn relative_of(&self, name: &str) -> Option<Elf> {
+    fn other_version_of(&self, name: &str) -> Option<Elf> {
         let stem = format!("{}.so", name.split_once(".so")?.0);
         let related = self
             .nearby()

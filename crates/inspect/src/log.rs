@@ -6,18 +6,18 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
+use super::analysis::Analysis;
 use super::elf::Elf;
-use super::examination::Examination;
 use super::search::{Environment, find_program, is_in_system};
 use triage_engine::catalogue::knowledge::Knowledge;
 use triage_engine::facts::{Inspector, Observations, Scope};
 
-/// Of the binaries named near one error, so many are looked at.
+/// The most binaries that are inspected for one error.
 const MAX_FILES: usize = 12;
 
 /// What the user knows beyond the log.
 #[derive(Default)]
-pub struct Setting {
+pub struct LogContext {
     /// Programs that may have printed it, likeliest first.
     pub programs: Vec<Rc<Elf>>,
     /// What the host of a plug-in had loaded.
@@ -29,11 +29,11 @@ pub struct Setting {
 
 pub struct LogInspector<'a> {
     knowledge: &'a Knowledge,
-    setting: Setting,
+    context: LogContext,
     was_asked: Cell<bool>,
     opened: RefCell<HashMap<PathBuf, Option<Rc<Elf>>>>,
     /// By the paths of the file and of what was loaded before it.
-    examined: RefCell<HashMap<Vec<PathBuf>, Rc<Examination<'a>>>>,
+    examined: RefCell<HashMap<Vec<PathBuf>, Rc<Analysis<'a>>>>,
 }
 
 impl Inspector for LogInspector<'_> {
@@ -43,7 +43,7 @@ impl Inspector for LogInspector<'_> {
         let programs = || {
             on_line
                 .iter()
-                .chain(&self.setting.programs)
+                .chain(&self.context.programs)
                 .filter(|elf| elf.dynamic.is_program)
         };
         let near = [
@@ -52,13 +52,13 @@ impl Inspector for LogInspector<'_> {
         ]
         .concat();
         let mut files: Vec<&Rc<Elf>> = Vec::new();
-        for file in on_line.iter().chain(&self.setting.programs).chain(&near) {
+        for file in on_line.iter().chain(&self.context.programs).chain(&near) {
             if files.len() < MAX_FILES && !files.iter().any(|known| known.path == file.path) {
                 files.push(file);
             }
         }
         let with = |file: &Elf| {
-            let known = self.setting.with.iter().chain(programs().take(1));
+            let known = self.context.with.iter().chain(programs().take(1));
             known
                 .filter(|elf| elf.architecture == file.architecture)
                 .cloned()
@@ -75,7 +75,7 @@ impl Inspector for LogInspector<'_> {
         } else if scope.value("inspect_registry").is_some() {
             // The compiler and the shell are named in a log too, and their libraries prove nothing.
             let is_given = |file: &Rc<Elf>| {
-                self.setting
+                self.context
                     .with
                     .iter()
                     .any(|given| given.path == file.path)
@@ -106,27 +106,23 @@ impl Inspector for LogInspector<'_> {
     }
 }
 
-fn undefined_symbol(examination: &Examination<'_>, symbol: &str) -> Option<Observations> {
+fn undefined_symbol(analysis: &Analysis<'_>, symbol: &str) -> Option<Observations> {
     let name = symbol.split('@').next()?;
-    if examination
-        .absent_hosts()
-        .iter()
-        .any(|host| host.owns(name))
-    {
+    if analysis.absent_hosts().iter().any(|host| host.owns(name)) {
         return None;
     }
-    let (requester, import) = examination
+    let (requester, import) = analysis
         .unresolved()
         .into_iter()
         .find(|(_, import)| import.name == name.as_bytes())?;
-    Some(examination.undefined_symbol(requester, &import).facts)
+    Some(analysis.undefined_symbol(requester, &import).facts)
 }
 
 impl<'a> LogInspector<'a> {
-    pub fn new(knowledge: &'a Knowledge, setting: Setting) -> Self {
+    pub fn new(knowledge: &'a Knowledge, context: LogContext) -> Self {
         Self {
             knowledge,
-            setting,
+            context,
             was_asked: Cell::new(false),
             opened: RefCell::default(),
             examined: RefCell::default(),
@@ -151,18 +147,18 @@ impl<'a> LogInspector<'a> {
         paths
     }
 
-    fn examine(&self, file: &Rc<Elf>, with: Vec<Rc<Elf>>) -> Rc<Examination<'a>> {
+    fn examine(&self, file: &Rc<Elf>, with: Vec<Rc<Elf>>) -> Rc<Analysis<'a>> {
         let key = [file]
             .into_iter()
             .chain(&with)
             .map(|elf| elf.path.clone())
             .collect();
         let examine = || {
-            Rc::new(Examination::new(
+            Rc::new(Analysis::new(
                 self.knowledge,
                 file.clone(),
                 &with,
-                &self.setting.environment,
+                &self.context.environment,
             ))
         };
         self.examined
@@ -178,13 +174,13 @@ impl<'a> LogInspector<'a> {
         &self,
         file: &Rc<Elf>,
         mut with: Vec<Rc<Elf>>,
-    ) -> Option<Rc<Examination<'a>>> {
+    ) -> Option<Rc<Analysis<'a>>> {
         let first = self.examine(file, with.clone());
         for missing in &first.process.missing {
             let mut copies = first.copies_of(&missing.name);
             with.push(Rc::new(copies.next().filter(|_| copies.next().is_none())?));
         }
-        Some(self.examine(file, with)).filter(|examination| examination.process.missing.is_empty())
+        Some(self.examine(file, with)).filter(|analysis| analysis.process.missing.is_empty())
     }
 
     fn binaries(&self, scope: &Scope<'_>, fact: &str) -> Vec<Rc<Elf>> {
@@ -193,7 +189,7 @@ impl<'a> LogInspector<'a> {
             let folders = [Path::new("")].into_iter().chain(
                 entered
                     .iter()
-                    .chain(&self.setting.folders)
+                    .chain(&self.context.folders)
                     .map(PathBuf::as_path),
             );
             folders

@@ -22,8 +22,8 @@ pub struct Process {
     /// In the order in which symbols are sought.
     pub objects: Vec<Object>,
     pub missing: Vec<Missing>,
-    /// How many of the objects have had their dependencies loaded.
-    settled: usize,
+    /// The index of the first object whose dependencies are not loaded yet.
+    next_to_expand: usize,
 }
 
 pub struct Object {
@@ -52,7 +52,7 @@ impl Process {
             loader,
             objects: Vec::new(),
             missing: Vec::new(),
-            settled: 0,
+            next_to_expand: 0,
         };
         process.add(first, Via::FullPath, None);
         for name in process.loader.preloaded() {
@@ -141,9 +141,9 @@ impl Process {
     }
 
     fn load_dependencies(&mut self) {
-        while let Some(object) = self.objects.get(self.settled) {
-            let (requester, elf) = (self.settled, object.elf.clone());
-            self.settled += 1;
+        while let Some(object) = self.objects.get(self.next_to_expand) {
+            let (requester, elf) = (self.next_to_expand, object.elf.clone());
+            self.next_to_expand += 1;
             for name in &elf.dynamic.needed {
                 if !self.missing.iter().any(|missing| missing.name == *name)
                     && let Err(missing) = self.find(name, requester)

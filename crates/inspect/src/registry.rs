@@ -2,8 +2,8 @@
 
 use memchr::memmem::{self, Finder};
 
+use super::analysis::Analysis;
 use super::elf::Elf;
-use super::examination::Examination;
 use super::fault::shown;
 use super::search::is_in_system;
 use triage_engine::facts::Observations;
@@ -13,10 +13,10 @@ use triage_engine::template::Text;
 /// Parts of the names of functions through which things are registered.
 const REGISTRY_WORDS: [&str; 4] = ["egist", "EGIST", "actory", "actories"];
 const MAX_REGISTRARS: usize = 16;
-/// Of one library's such names, so many are sought in the process.
+/// The most such names of one library that are sought in the process.
 const MAX_NAMES: usize = 64;
 
-impl Examination<'_> {
+impl Analysis<'_> {
     pub fn dependencies(&self) -> Observations {
         let mut facts = vec![("inspect.file", Text::reported(&shown(&self.file().path)))];
         let libraries = self
@@ -44,7 +44,7 @@ impl Examination<'_> {
         }
         let unlinked = self.unloaded().iter().map(|(elf, _)| elf);
         let unlinked =
-            unlinked.filter(|elf| !is_in_system(&elf.path) && self.loaded_twin(elf).is_none());
+            unlinked.filter(|elf| !is_in_system(&elf.path) && self.loaded_copy_of(elf).is_none());
         for (library, function) in unlinked
             .filter_map(|elf| Some((elf, self.registry_used_by(elf)?)))
             .take(MAX_REGISTRARS)
@@ -71,7 +71,7 @@ impl Examination<'_> {
                 .iter()
                 .any(|word| memmem::find(name, word.as_bytes()).is_some())
         };
-        let is_ours = |name: &&[u8]| {
+        let is_in_process = |name: &&[u8]| {
             let mut own = self
                 .process
                 .objects
@@ -86,7 +86,10 @@ impl Examination<'_> {
                             .any(|found| found.name == *name)
             })
         };
-        let name = names.filter(is_of_registry).take(MAX_NAMES).find(is_ours)?;
+        let name = names
+            .filter(is_of_registry)
+            .take(MAX_NAMES)
+            .find(is_in_process)?;
         Some(Symbol::parse(&String::from_utf8_lossy(name)).name)
     }
 }

@@ -18,7 +18,7 @@ use layout::{Layout, Tables};
 pub use symbols::Import;
 
 /// Shorter than any ELF header and its first program header.
-const LEAST_BYTES: usize = 64;
+const MIN_BYTES: usize = 64;
 
 pub struct Elf {
     pub path: PathBuf,
@@ -100,10 +100,10 @@ impl Elf {
         if !data.starts_with(&ELFMAG[..data.len().min(ELFMAG.len())]) {
             return Err(Unreadable::OtherFormat(other_format(&data)));
         }
-        if data.len() < LEAST_BYTES {
+        if data.len() < MIN_BYTES {
             return Err(Unreadable::Truncated {
                 size: data.len() as u64,
-                described: LEAST_BYTES as u64,
+                described: MIN_BYTES as u64,
             });
         }
         let architecture = Architecture::of_header(&data)
