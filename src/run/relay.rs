@@ -2,19 +2,29 @@
 
 use std::fs::File;
 use std::io::{self, Cursor, ErrorKind, IsTerminal, Read, Write};
-use std::os::fd::{AsFd, AsRawFd, FromRawFd, OwnedFd};
+use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::fs::MetadataExt;
 use std::process::{Child, Command, ExitStatus};
-use std::ptr;
 use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 use std::time::{Duration, Instant};
+
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::fs::{Mode, OFlags};
+use rustix::io::{FdFlags, fcntl_setfd};
+use rustix::pty::{OpenptFlags, grantpt, openpt, ptsname, unlockpt};
+use rustix::termios::{
+    OptionalActions, OutputModes, tcgetattr, tcgetwinsize, tcsetattr, tcsetwinsize,
+};
 
 use super::signals;
 
 const CHUNK_BYTES: usize = 64 * 1024;
 /// With this many chunks unread the command waits, which bounds memory.
 const QUEUED_CHUNKS: usize = 64;
-const POLL_MILLISECONDS: i32 = 50;
+const POLL_INTERVAL: Timespec = Timespec {
+    tv_sec: 0,
+    tv_nsec: 50_000_000,
+};
 /// A daemon that the command left behind keeps the streams open. It gets this long, or this much.
 const LINGER: Duration = Duration::from_millis(500);
 const LINGER_BYTES: usize = 4 << 20;
@@ -58,7 +68,7 @@ pub fn until_exit(
     while !streams.is_empty() && lingered < LINGER && late_bytes < LINGER_BYTES {
         let began = Instant::now();
         let mut ready =
-            wait_for(streams.iter().map(|stream| &stream.from), libc::POLLIN).into_iter();
+            wait_for(streams.iter().map(|stream| &stream.from), PollFlags::IN).into_iter();
         let waited = began.elapsed();
         let mut bytes = 0;
         streams.retain_mut(|stream| {
@@ -87,7 +97,7 @@ pub fn until_exit(
 impl Stream {
     /// With the end that the command writes to. For a terminal that is a terminal too, so colours and progress stay.
     fn to(to: File) -> io::Result<(Self, OwnedFd)> {
-        let (from, input) = match to.is_terminal().then(open_terminal).flatten() {
+        let (from, input) = match to.is_terminal().then(open_terminal).and_then(Result::ok) {
             Some(ends) => ends,
             None => io::pipe().map(|(reader, writer)| (reader.into(), writer.into()))?,
         };
@@ -132,7 +142,7 @@ impl Stream {
                 Err(error)
                     if matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::Interrupted) =>
                 {
-                    wait_for([&self.to], libc::POLLOUT);
+                    wait_for([&self.to], PollFlags::OUT);
                 }
                 Err(error) => return Err(error),
             }
@@ -141,12 +151,8 @@ impl Stream {
     }
 
     fn follow_window_size(&self) {
-        // SAFETY: both requests take a `winsize`, and fail harmlessly on what is no terminal.
-        unsafe {
-            let mut size: libc::winsize = std::mem::zeroed();
-            if libc::ioctl(self.to.as_raw_fd(), libc::TIOCGWINSZ, &mut size) == 0 {
-                libc::ioctl(self.from.as_raw_fd(), libc::TIOCSWINSZ, &size);
-            }
+        if let Ok(size) = tcgetwinsize(&self.to) {
+            let _ = tcsetwinsize(&self.from, size);
         }
     }
 }
@@ -161,51 +167,30 @@ fn as_text(byte: u8) -> u8 {
 }
 
 /// A pseudo-terminal that changes no byte: our end, and the command's.
-fn open_terminal() -> Option<(OwnedFd, OwnedFd)> {
-    let (mut ours, mut theirs) = (0, 0);
-    // SAFETY: the pointers are to live values or are allowed to be null, and the descriptors are new.
-    unsafe {
-        if libc::openpty(
-            &mut ours,
-            &mut theirs,
-            ptr::null_mut(),
-            ptr::null_mut(),
-            ptr::null_mut(),
-        ) != 0
-        {
-            return None;
-        }
-        let mut modes: libc::termios = std::mem::zeroed();
-        if libc::tcgetattr(theirs, &mut modes) == 0 {
-            modes.c_oflag &= !libc::OPOST;
-            libc::tcsetattr(theirs, libc::TCSANOW, &modes);
-        }
-        for end in [ours, theirs] {
-            libc::fcntl(end, libc::F_SETFD, libc::FD_CLOEXEC);
-        }
-        Some((OwnedFd::from_raw_fd(ours), OwnedFd::from_raw_fd(theirs)))
-    }
+fn open_terminal() -> rustix::io::Result<(OwnedFd, OwnedFd)> {
+    let master = openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY)?;
+    fcntl_setfd(&master, FdFlags::CLOEXEC)?;
+    grantpt(&master)?;
+    unlockpt(&master)?;
+    let flags = OFlags::RDWR | OFlags::NOCTTY | OFlags::CLOEXEC;
+    let slave = rustix::fs::open(ptsname(&master, [])?, flags, Mode::empty())?;
+    let mut modes = tcgetattr(&slave)?;
+    modes.output_modes -= OutputModes::OPOST;
+    tcsetattr(&slave, OptionalActions::Now, &modes)?;
+    Ok((master, slave))
 }
 
 /// Waits a short while, and says which files are ready or closed.
-fn wait_for<'a>(files: impl IntoIterator<Item = &'a File>, events: libc::c_short) -> Vec<bool> {
+fn wait_for<'a>(files: impl IntoIterator<Item = &'a File>, events: PollFlags) -> Vec<bool> {
     let mut polled: Vec<_> = files
         .into_iter()
-        .map(|file| libc::pollfd {
-            fd: file.as_raw_fd(),
-            events,
-            revents: 0,
-        })
+        .map(|file| PollFd::new(file, events))
         .collect();
-    // SAFETY: the pointer and the length are those of one vector.
-    unsafe {
-        libc::poll(
-            polled.as_mut_ptr(),
-            polled.len() as libc::nfds_t,
-            POLL_MILLISECONDS,
-        )
-    };
-    polled.iter().map(|file| file.revents != 0).collect()
+    let _ = poll(&mut polled, Some(&POLL_INTERVAL));
+    polled
+        .iter()
+        .map(|file| !file.revents().is_empty())
+        .collect()
 }
 
 /// The report's copy of the output.

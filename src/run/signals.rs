@@ -1,10 +1,13 @@
 //! Passes signals on to the command, and its death by a signal on to our caller.
+//!
+//! rustix leaves signal handlers to libc, so installing them is the one unsafe part of `run`.
 
 use std::ptr;
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicBool, AtomicI32};
 
 use libc::{SIGALRM, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, c_int, c_void};
+use rustix::process::{Pid, Resource, Rlimit, Signal, kill_process, setrlimit};
 
 const STOPPING: [c_int; 4] = [SIGHUP, SIGINT, SIGQUIT, SIGTERM];
 const OTHERS: [c_int; 3] = [SIGUSR1, SIGUSR2, SIGALRM];
@@ -23,10 +26,13 @@ pub fn catch() {
 
 pub fn forward_to(child: u32) {
     CHILD.store(child as i32, SeqCst);
-    let early = EARLY.swap(0, SeqCst);
-    if early != 0 {
-        // SAFETY: `kill` takes no pointers.
-        unsafe { libc::kill(child as i32, early) };
+    send(child as i32, EARLY.swap(0, SeqCst));
+}
+
+/// Sends nothing if the process id or the signal is 0.
+fn send(pid: i32, signal: c_int) {
+    if let (Some(pid), Some(signal)) = (Pid::from_raw(pid), Signal::from_named_raw(signal)) {
+        let _ = kill_process(pid, signal);
     }
 }
 
@@ -42,17 +48,18 @@ pub fn was_asked_to_stop() -> bool {
 
 /// Returns only if the signal is blocked.
 pub fn die_of(signal: c_int) {
-    // SAFETY: the one pointer is to a live value. A core dump of ours would only hide the command's.
+    // A core dump of ours would only hide the command's.
+    let _ = setrlimit(
+        Resource::Core,
+        Rlimit {
+            current: Some(0),
+            maximum: Some(0),
+        },
+    );
+    #[cfg(target_os = "linux")]
+    let _ = rustix::process::set_dumpable_behavior(rustix::process::DumpableBehavior::NotDumpable);
+    // SAFETY: neither call takes a pointer.
     unsafe {
-        libc::setrlimit(
-            libc::RLIMIT_CORE,
-            &libc::rlimit {
-                rlim_cur: 0,
-                rlim_max: 0,
-            },
-        );
-        #[cfg(target_os = "linux")]
-        libc::prctl(libc::PR_SET_DUMPABLE, 0);
         libc::signal(signal, libc::SIG_DFL);
         libc::raise(signal);
     }
@@ -102,7 +109,6 @@ extern "C" fn forward(signal: c_int, info: *mut libc::siginfo_t, _: *mut c_void)
         0 => EARLY.store(signal, SeqCst),
         // The terminal has sent its Ctrl-C to the command too, and a second one can mean "stop at once".
         _ if is_from_kernel && matches!(signal, SIGINT | SIGQUIT) => {}
-        // SAFETY: `kill` takes no pointers.
-        child => _ = unsafe { libc::kill(child, signal) },
+        child => send(child, signal),
     }
 }
