@@ -1,5 +1,6 @@
 //! The one call that every front end makes.
 
+use crate::budget::Budget;
 use crate::catalogue::Catalogue;
 use crate::diagnosis::{self, Diagnosis, Options, Silence, Verdict};
 use crate::error::Error;
@@ -20,6 +21,7 @@ pub struct Scanned<'a> {
     starters: &'static [Starter],
     project: &'a Project,
     asker: Asker<'a>,
+    budget: Budget,
     scan: Scan,
     unread_logs: Vec<String>,
 }
@@ -58,12 +60,13 @@ impl Engine {
     /// The first half of [`diagnose`](Self::diagnose), for a caller that has [`Options`], or that learns only at the
     /// end of a stream whether it wants a diagnosis.
     pub fn scan<'a>(&self, report: Report<'a>, project: &'a Project) -> Result<Scanned<'a>, Error> {
-        let asker = report.asker;
+        let (asker, budget) = (report.asker, report.budget);
         let (scan, unread_logs) = report.scan(project.catalogue())?;
         Ok(Scanned {
             starters: self.starters,
             project,
             asker,
+            budget,
             scan,
             unread_logs,
         })
@@ -72,7 +75,8 @@ impl Engine {
 
 impl Scanned<'_> {
     pub fn diagnose(self, past: &mut dyn Past, options: &Options<'_>) -> Result<Diagnosis, Error> {
-        let mut diagnosis = diagnosis::run_stages(self.project.catalogue(), &self.scan, options);
+        let mut diagnosis =
+            diagnosis::run_stages(self.project.catalogue(), &self.scan, &self.budget, options);
         let query = Query {
             diagnosis: &diagnosis,
             asker: self.asker,

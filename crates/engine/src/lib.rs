@@ -6,6 +6,7 @@
 //!
 //! This crate is internal to `triage`. The stable API is that of the `triage-bot` crate.
 
+mod budget;
 pub mod catalogue;
 pub mod diagnosis;
 mod engine;
@@ -26,6 +27,7 @@ pub mod template;
 mod tests;
 pub mod version;
 
+pub use budget::Budget;
 pub use diagnosis::{Diagnosis, Options};
 pub use engine::{Engine, Scanned};
 pub use error::Error;

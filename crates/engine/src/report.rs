@@ -1,8 +1,10 @@
 //! What is to be diagnosed: an issue, the reporter's comments and logs, each known for what it is.
 
+use std::cell::Cell;
 use std::io::Read;
 use std::path::PathBuf;
 
+use crate::budget::Budget;
 use crate::catalogue::Catalogue;
 use crate::error::Error;
 use crate::past::Asker;
@@ -14,6 +16,7 @@ use crate::scan::{Scan, Scanner};
 pub struct Report<'a> {
     parts: Vec<Part<'a>>,
     pub(crate) asker: Asker<'a>,
+    pub(crate) budget: Budget,
 }
 
 /// What a saved file holds.
@@ -129,6 +132,11 @@ impl<'a> Report<'a> {
         Self { asker, ..self }
     }
 
+    /// Without one, a diagnosis takes as long as it needs, and does not depend on timing.
+    pub fn with_budget(self, budget: Budget) -> Self {
+        Self { budget, ..self }
+    }
+
     fn with(mut self, input: Input<'a>, kind: SourceKind, is_optional: bool) -> Self {
         self.parts.push(Part {
             input,
@@ -140,13 +148,18 @@ impl<'a> Report<'a> {
 
     /// Reads every part in one pass. Also gives the faults of the optional ones.
     pub(crate) fn scan(self, catalogue: &Catalogue) -> Result<(Scan, Vec<String>), Error> {
-        let mut scanner = Scanner::new(catalogue);
-        let mut sink = |page: Page| scanner.feed(page);
-        let mut reader = Reader::new(&mut sink);
+        let mut scanner = Scanner::new(catalogue, &self.budget);
+        let is_spent = Cell::new(false);
+        let mut sink = |page: Page| is_spent.set(scanner.feed(page).is_break());
+        let mut reader = Reader::new(&mut sink).stopped_by(&is_spent);
         let (mut has_text, mut empty, mut faults) = (false, Vec::new(), Vec::new());
         for part in self.parts {
             let name = part.input.name.clone();
             match (part.input.read(part.kind, &mut reader), part.is_optional) {
+                _ if is_spent.get() => {
+                    has_text = true;
+                    break;
+                }
                 (Ok(true), _) => has_text = true,
                 (Ok(false), false) => empty.push(name),
                 (Ok(false), true) => faults.push(Error::Empty(vec![name]).to_string()),

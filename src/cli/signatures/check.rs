@@ -43,7 +43,7 @@ pub fn run(args: &Args, run_examples: bool) -> anyhow::Result<ExitCode> {
             .collect(),
     };
     let paths: HashSet<_> = files.iter().map(|file| file.path.clone()).collect();
-    let (catalogue, mut faults) = base.with_usable_files(files, Limits::LOCAL);
+    let (catalogue, mut faults) = base.with_usable_files(files, Limits::CHECKED);
     if run_examples {
         faults.retain(|fault| fault.fatal);
         faults.extend(unparsed);

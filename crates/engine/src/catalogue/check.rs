@@ -1,127 +1,17 @@
 //! Finds the faults that can be seen in signature and knowledge files without running them.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::condition::Condition;
 use super::fact_names::{CODE_FACTS, INSPECTION_FACTS};
+use super::file::MAX_FAULTS_IN_A_FILE;
 use super::knowledge::{CauseFile, FactFile, Rule, TableFile};
 use super::signature::{CauseEntry, Signature, SignatureKind};
-use super::{Catalogue, Entry, Fault, Limits, SourceFile};
+use super::{Catalogue, Entry, Fault, SourceFile};
 use crate::pattern::Pattern;
 use crate::template;
 use triage_literals::pattern::{MIN_LITERAL, shortest};
-
-/// `base` is the catalogue that the files are added to.
-pub fn parse_signatures(
-    base: &Catalogue,
-    files: Vec<SourceFile>,
-    limits: Limits,
-    faults: &mut Vec<Fault>,
-) -> Vec<Arc<Entry>> {
-    if let Some(extra) = files.get(limits.files) {
-        faults.push(extra.fault(
-            "",
-            format!(
-                "there are more than the limit of {} signature files",
-                limits.files
-            ),
-        ));
-        return Vec::new();
-    }
-    let mut parsed = Vec::new();
-    for file in files {
-        if file.text.len() > limits.file_bytes {
-            faults.push(file.fault(
-                "",
-                format!(
-                    "the file is larger than the limit of {} bytes",
-                    limits.file_bytes
-                ),
-            ));
-            continue;
-        }
-        if let Some(signature) = file.parse::<Signature>(faults) {
-            parsed.push((file, signature));
-        }
-    }
-    let siblings = parsed.iter().map(|(_, signature)| {
-        let sources = signature
-            .patterns_from
-            .is_none()
-            .then(|| sources_of(signature));
-        (signature.id.clone(), sources)
-    });
-    let siblings = siblings.collect();
-    let mut entries = Vec::new();
-    let mut paths_by_id = HashMap::new();
-    let mut patterns = 0;
-    for (file, mut signature) in parsed {
-        if let Some(parent) = signature.patterns_from.clone() {
-            match inherited_patterns(&signature.id, &parent, &siblings, base) {
-                Ok(sources) => signature.inherit(sources.iter().map(String::as_str)),
-                Err(message) => {
-                    faults.push(file.fault("patterns_from", message));
-                    continue;
-                }
-            }
-        }
-        patterns += signature.patterns.len();
-        patterns += signature
-            .conditions()
-            .flat_map(Condition::flatten)
-            .flat_map(Condition::patterns)
-            .count();
-        if patterns > limits.patterns {
-            faults.push(file.fault(
-                "",
-                format!(
-                    "the signatures have more than the limit of {} patterns",
-                    limits.patterns
-                ),
-            ));
-            return Vec::new();
-        }
-        if let Some(other) = paths_by_id.insert(signature.id.clone(), file.path.to_string()) {
-            faults.push(file.fault(
-                &signature.id,
-                format!("repeated id `{}`: {other} has it too", signature.id),
-            ));
-        }
-        let id = signature.id.clone().into();
-        entries.push(Arc::new(Entry {
-            id,
-            file,
-            embedded: None,
-            signature: Some(signature).into(),
-        }));
-    }
-    entries
-}
-
-fn sources_of(signature: &Signature) -> Vec<String> {
-    let sources = signature.patterns.iter().map(Pattern::source);
-    sources.map(str::to_owned).collect()
-}
-
-/// The patterns of `parent`: a file added beside `id`, or else a signature of `base`.
-/// `siblings` has None for a file that inherits too, so there can be no cycle.
-fn inherited_patterns(
-    id: &str,
-    parent: &str,
-    siblings: &HashMap<String, Option<Vec<String>>>,
-    base: &Catalogue,
-) -> Result<Vec<String>, String> {
-    match siblings.get(parent).filter(|_| parent != id) {
-        Some(Some(sources)) => Ok(sources.clone()),
-        Some(None) => Err(format!(
-            "`{parent}` has `patterns_from` itself: name the signature that spells the patterns out"
-        )),
-        None => (base.find(parent).and_then(Entry::signature))
-            .map(sources_of)
-            .ok_or_else(|| format!("`patterns_from` names no other signature: `{parent}`")),
-    }
-}
 
 pub fn check_signatures(catalogue: &Catalogue, entries: &[Arc<Entry>], faults: &mut Vec<Fault>) {
     let ids: HashSet<&str> = catalogue.entries().iter().map(|entry| &*entry.id).collect();
@@ -221,6 +111,8 @@ struct Checker<'a> {
     file: &'a SourceFile,
     captures: &'a HashSet<&'a str>,
     faults: &'a mut Vec<Fault>,
+    /// Of advice, and of fatal faults. Each costs a parse of the file, to find its line.
+    counts: [usize; 2],
 }
 
 impl<'a> Checker<'a> {
@@ -235,23 +127,32 @@ impl<'a> Checker<'a> {
             file,
             captures,
             faults,
+            counts: [0; 2],
+        }
+    }
+
+    fn report(&mut self, fatal: bool, at: &str, message: impl Into<String>) {
+        let count = &mut self.counts[usize::from(fatal)];
+        *count += 1;
+        if *count <= MAX_FAULTS_IN_A_FILE {
+            self.faults.push(Fault {
+                fatal,
+                ..self.file.fault(at, message)
+            });
         }
     }
 
     /// A fault that keeps the file from being used, at the line of the string `at`.
     fn require(&mut self, holds: bool, at: &str, message: impl Into<String>) {
         if !holds {
-            self.faults.push(self.file.fault(at, message));
+            self.report(true, at, message);
         }
     }
 
     /// A fault that only fails the check.
     fn advise(&mut self, holds: bool, at: &str, message: impl Into<String>) {
         if !holds {
-            self.faults.push(Fault {
-                fatal: false,
-                ..self.file.fault(at, message)
-            });
+            self.report(false, at, message);
         }
     }
 

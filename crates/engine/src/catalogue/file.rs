@@ -12,7 +12,7 @@ use toml::de::{DeTable, DeValue};
 
 use super::signature::FORMAT;
 
-const MAX_FAULTS_IN_A_FILE: usize = 50;
+pub(super) const MAX_FAULTS_IN_A_FILE: usize = 50;
 
 #[derive(Clone, Debug)]
 pub struct SourceFile {
@@ -101,26 +101,35 @@ impl SourceFile {
             faults.push(self.fault_at(error.span().map_or(0, |span| span.start), message));
         };
         let mut table = DeTable::parse(&self.text).inspect_err(&mut report).ok()?;
-        if let Some(format) = table.get_ref().get("format")
-            && let Some(version) = format.get_ref().as_integer()
-            && version.as_str() != FORMAT.to_string()
-        {
-            let message =
-                format!("format {version} is unknown; this release reads format {FORMAT}");
-            faults.push(self.fault_at(format.span().start, message));
-            return None;
+        if let Some(format) = table.get_ref().get("format") {
+            let objection = match format.get_ref().as_integer() {
+                None => Some(format!(
+                    "`format` must be a number with no quotes: `format = {FORMAT}`"
+                )),
+                Some(version) => (version.as_str() != FORMAT.to_string()).then(|| {
+                    format!("format {version} is unknown; this release reads format {FORMAT}")
+                }),
+            };
+            if let Some(message) = objection {
+                faults.push(self.fault_at(format.span().start, message));
+                return None;
+            }
         }
+        let mut removed = Vec::new();
         for _ in 0..MAX_FAULTS_IN_A_FILE {
             let error = match T::deserialize(toml::de::Deserializer::from(table.clone())) {
                 Ok(value) => return Some(value),
                 Err(error) => error,
             };
-            report(&error);
-            if error.message().starts_with("missing field")
-                || !remove_key_at(table.get_mut(), &error.span()?)
-            {
+            let missing = error.message().strip_prefix("missing field ");
+            // A key with a wrong value is not also missing.
+            if !missing.is_some_and(|key| removed.contains(&key.trim_matches('`').to_owned())) {
+                report(&error);
+            }
+            if missing.is_some() {
                 break;
             }
+            removed.push(remove_key_at(table.get_mut(), &error.span()?)?);
         }
         None
     }
@@ -168,25 +177,25 @@ fn find_in_value(value: &Spanned<DeValue<'_>>, text: &str) -> Option<usize> {
     }
 }
 
-/// Removes the entry whose key or value has this span.
-fn remove_key_at(table: &mut DeTable<'_>, span: &Range<usize>) -> bool {
+/// Removes the entry whose key or value has this span, and gives its key.
+fn remove_key_at(table: &mut DeTable<'_>, span: &Range<usize>) -> Option<String> {
     let entry = table
         .iter()
         .find(|(key, value)| key.span() == *span || value.span() == *span);
     if let Some(key) = entry.map(|(key, _)| key.clone()) {
-        return table.remove(&key).is_some();
+        return table.remove(&key).map(|_| key.get_ref().to_string());
     }
     table
         .iter_mut()
-        .any(|(_, value)| remove_key_below(value.get_mut(), span))
+        .find_map(|(_, value)| remove_key_below(value.get_mut(), span))
 }
 
-fn remove_key_below(value: &mut DeValue<'_>, span: &Range<usize>) -> bool {
+fn remove_key_below(value: &mut DeValue<'_>, span: &Range<usize>) -> Option<String> {
     match value {
         DeValue::Table(table) => remove_key_at(table, span),
         DeValue::Array(items) => items
             .iter_mut()
-            .any(|item| remove_key_below(item.get_mut(), span)),
-        _ => false,
+            .find_map(|item| remove_key_below(item.get_mut(), span)),
+        _ => None,
     }
 }

@@ -6,6 +6,7 @@ pub mod embedded;
 pub mod fact_names;
 mod file;
 pub mod knowledge;
+mod load;
 pub mod signature;
 mod watchlist;
 
@@ -14,11 +15,13 @@ use std::sync::{Arc, OnceLock};
 
 use triage_literals::pattern::END_OF_LITERAL;
 
+use crate::pattern::Pattern;
 use crate::pattern::prefilter::{Owner, Prefilter};
 use condition::Condition;
 use embedded::{Embedded, EmbeddedSignature};
 pub use file::{Fault, SourceFile};
 use knowledge::Knowledge;
+pub use load::Limits;
 use signature::Signature;
 pub use watchlist::Watchlist;
 
@@ -39,27 +42,6 @@ pub struct Entry {
     pub file: SourceFile,
     embedded: Option<&'static EmbeddedSignature>,
     signature: OnceLock<Option<Signature>>,
-}
-
-/// Bounds on the signatures that someone else supplies.
-#[derive(Clone, Copy, Debug)]
-pub struct Limits {
-    pub files: usize,
-    pub file_bytes: usize,
-    pub patterns: usize,
-}
-
-impl Limits {
-    pub const REPOSITORY: Self = Self {
-        files: 500,
-        file_bytes: 64 * 1024,
-        patterns: 5_000,
-    };
-    pub const LOCAL: Self = Self {
-        files: 20_000,
-        file_bytes: 1 << 20,
-        patterns: 500_000,
-    };
 }
 
 impl Entry {
@@ -150,7 +132,7 @@ impl Catalogue {
     /// Adds the files that parse, and lists every fault in all of them.
     pub fn with_usable_files(&self, files: Vec<SourceFile>, limits: Limits) -> (Self, Vec<Fault>) {
         let mut faults = Vec::new();
-        let added = check::parse_signatures(self, files, limits, &mut faults);
+        let added = load::parse_signatures(self, files, limits, &mut faults);
         let replaced: std::collections::HashSet<&str> =
             added.iter().map(|entry| &*entry.id).collect();
         let kept = self
@@ -212,6 +194,20 @@ impl Catalogue {
             }
             _ => anyhow::bail!("there is no signature `{id}`: add yours with --signatures DIR"),
         }
+    }
+
+    /// The memory that the files and compiled patterns of its added signatures take.
+    pub fn added_bytes(&self) -> usize {
+        let added = self.entries.iter().filter(|entry| entry.embedded.is_none());
+        let bytes = |entry: &Arc<Entry>| {
+            let patterns = entry
+                .signature()
+                .into_iter()
+                .flat_map(Signature::all_patterns);
+            // The text, and about as much again once it is parsed.
+            2 * entry.file.text.len() + patterns.map(Pattern::size).sum::<usize>()
+        };
+        added.map(bytes).sum()
     }
 
     pub fn knowledge(&self) -> &Knowledge {

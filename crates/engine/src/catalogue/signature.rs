@@ -63,6 +63,14 @@ impl Signature {
         self.patterns.splice(..0, inherited);
     }
 
+    /// Those that find the error, and those of every condition.
+    pub fn all_patterns(&self) -> impl Iterator<Item = &Pattern> {
+        let conditions = self.conditions().flat_map(Condition::flatten);
+        self.patterns
+            .iter()
+            .chain(conditions.flat_map(Condition::patterns))
+    }
+
     /// Its own, and those of its causes.
     pub fn conditions(&self) -> impl Iterator<Item = &Condition> {
         let of_causes = self.causes.iter().flat_map(CauseEntry::conditions);

@@ -29,7 +29,11 @@ pub fn of_group<'a>(
             best
         }
     });
-    let (decisive, ranking) = best.expect("a group has a match");
+    let (decisive, mut ranking) = best.expect("a group has a match");
+    // A condition that was cut short might have ruled a cause out.
+    if decisive.scope.is_late() {
+        ranking.offered.clear();
+    }
     let kind = decisive.signature.kind;
     let lack = match kind {
         _ if ranking.offered.is_empty() => Some(Lack::NoCause),

@@ -15,6 +15,10 @@ use crate::scan::{Hit, Scan, Window};
 /// Of each signature's distinct hits, so many of the first and of the last are looked at.
 const FIRST_HITS: usize = 24;
 const LAST_HITS: usize = 12;
+/// Where that makes more than `MAX_SAMPLED` in all, each signature gets an equal share.
+const MAX_SAMPLED: usize = 1200;
+/// Matches are compared in pairs.
+const MAX_MATCHES: usize = 4000;
 const DECISIVE: &str = "decisive";
 
 pub struct Match<'a> {
@@ -113,9 +117,11 @@ pub fn accepted<'a>(
         let contenders = window
             .hits
             .iter()
+            .take_while(|_| !facts.is_late())
             .filter(|hit| ours.iter().any(|ours| compete(ours, hit)));
         let matches: Vec<_> = contenders
             .filter_map(|hit| accept(catalogue, scan, facts, window, hit, trace))
+            .take(MAX_MATCHES - accepted.len())
             .collect();
         let beats = |rival: &Match<'a>, found: &Match<'a>| {
             !std::ptr::eq(rival, found)
@@ -171,19 +177,25 @@ fn sample(scan: &Scan, failed_steps: &FailedSteps) -> HashSet<*const Hit> {
         let key = (hit.entry, failed_steps.exclude(window.position_of(hit)));
         by_signature.entry(key).or_default().push((window, hit));
     }
-    let mut sampled = HashSet::new();
-    for hits in by_signature.values() {
-        let mut seen = HashSet::new();
-        let is_few = hits.len() <= FIRST_HITS;
-        let distinct = hits.iter().filter(|(window, hit)| {
-            is_few || seen.insert((hit.pattern, text_of(window, &hit.span)))
-        });
-        let chosen = distinct
-            .take(FIRST_HITS)
-            .chain(hits.iter().rev().take(LAST_HITS));
-        sampled.extend(chosen.map(|(_, hit)| std::ptr::from_ref(*hit)));
+    let choose = |first: usize, last: usize| {
+        let mut sampled = HashSet::new();
+        for hits in by_signature.values() {
+            let mut seen = HashSet::new();
+            let is_few = hits.len() <= first;
+            let distinct = hits.iter().filter(|(window, hit)| {
+                is_few || seen.insert((hit.pattern, text_of(window, &hit.span)))
+            });
+            let chosen = distinct.take(first).chain(hits.iter().rev().take(last));
+            sampled.extend(chosen.map(|(_, hit)| std::ptr::from_ref(*hit)));
+        }
+        sampled
+    };
+    let sampled = choose(FIRST_HITS, LAST_HITS);
+    if sampled.len() <= MAX_SAMPLED {
+        return sampled;
     }
-    sampled
+    let share = MAX_SAMPLED / by_signature.len();
+    choose((share - share / 3).max(1), share / 3)
 }
 
 fn accept<'a>(
@@ -229,5 +241,6 @@ fn accept<'a>(
     };
     found.is_proven = found.scope.has_inspector()
         && causes::rank(&found, catalogue.knowledge(), scan).is_proven();
-    Some(found)
+    // A condition that was cut short might have ruled it out.
+    (!facts.is_late()).then_some(found)
 }

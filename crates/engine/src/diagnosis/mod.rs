@@ -17,6 +17,7 @@ mod verdict;
 mod weights;
 pub mod why;
 
+use crate::budget::Budget;
 use crate::catalogue::Catalogue;
 use crate::facts::{Facts, Inspector};
 use crate::scan::Scan;
@@ -44,12 +45,20 @@ pub struct Options<'a> {
 }
 
 /// The diagnosis, with no related threads and no verdict yet.
-pub(crate) fn run_stages(catalogue: &Catalogue, scan: &Scan, options: &Options<'_>) -> Diagnosis {
+pub(crate) fn run_stages(
+    catalogue: &Catalogue,
+    scan: &Scan,
+    budget: &Budget,
+    options: &Options<'_>,
+) -> Diagnosis {
     let knowledge = catalogue.knowledge();
     let facts = Facts::new(knowledge, scan).with_inspector(options.inspector);
     let mut trace = Trace::new(catalogue, options);
+    facts.deadline.set(budget.stage_deadline());
     let failed_steps = FailedSteps::find(catalogue, scan);
     let matches = matches::accepted(catalogue, scan, &facts, &failed_steps, &mut trace);
+    let is_partial = scan.is_partial || facts.is_late();
+    facts.deadline.set(budget.stage_deadline());
     let scale = Scale::new(scan, &matches, &failed_steps);
     let groups = roots::rank(&matches, &scale, &mut trace);
     let mut findings: Vec<_> = groups
@@ -68,6 +77,7 @@ pub(crate) fn run_stages(catalogue: &Catalogue, scan: &Scan, options: &Options<'
     Diagnosis {
         findings,
         intent,
+        is_partial: is_partial || facts.is_late(),
         tells_of_failure,
         excerpt: excerpt(scan),
         reasons: trace.finish(scan, &facts),

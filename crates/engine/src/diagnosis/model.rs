@@ -23,6 +23,8 @@ pub struct Diagnosis {
     /// Whether the author's own words say that something fails.
     pub tells_of_failure: bool,
     pub excerpt: Excerpt,
+    /// The budget ran out, so the report may hold more than was found.
+    pub is_partial: bool,
     /// The fault of each optional log that could not be read.
     pub unread_logs: Vec<String>,
     /// The signature of every accepted match, whether or not it makes a finding.

@@ -105,6 +105,9 @@ impl<'a> Scope<'a> {
     }
 
     pub fn test(&self, condition: &Condition) -> Truth {
+        if self.is_late() {
+            return Truth::Unknown;
+        }
         let mut truth = Truth::True(Support::default());
         if let Some(fact) = &condition.fact {
             truth = self.test_fact(fact, condition);
@@ -175,7 +178,7 @@ impl<'a> Scope<'a> {
             places.extend(windows.flat_map(|window| {
                 window
                     .page
-                    .find(pattern, window.own.clone())
+                    .find_until(pattern, window.own.clone(), self.facts.deadline.get())
                     .map(move |span| (window, span))
             }));
             pattern
@@ -283,7 +286,7 @@ impl<'a> Scope<'a> {
             found.extend(
                 window
                     .page
-                    .find(pattern, lines_near(window, ours))
+                    .find_until(pattern, lines_near(window, ours), self.facts.deadline.get())
                     .map(|span| (window, span)),
             );
             found.sort_by_key(|(_, span)| span.lines.start.abs_diff(ours.lines.start));
@@ -305,7 +308,10 @@ impl<'a> Scope<'a> {
                 .clone()
                 .next()
                 .filter(|&first| counts(source_of(first)))?;
-            let mut spans = window.page.find(pattern, window.own.clone());
+            let mut spans =
+                window
+                    .page
+                    .find_until(pattern, window.own.clone(), self.facts.deadline.get());
             let span = spans.find(|span| counts(source_of(span.lines.start)))?;
             Some(support_at(pattern, window, &span))
         };
@@ -320,7 +326,14 @@ impl<'a> Scope<'a> {
             })
         };
         let mut results = self.facts.report_results.borrow_mut();
-        results.entry(pattern).or_insert_with(search).clone()
+        if let Some(known) = results.get(&std::ptr::from_ref(pattern)) {
+            return known.clone();
+        }
+        let truth = search();
+        if !self.is_late() {
+            results.insert(pattern, truth.clone());
+        }
+        truth
     }
 
     fn window_outside_overview(&self) -> Option<&'a Window> {

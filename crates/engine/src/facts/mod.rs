@@ -5,10 +5,11 @@ mod evaluate;
 mod inspection;
 pub mod project_version;
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 use std::rc::Rc;
 
+use crate::budget::Deadline;
 use crate::catalogue::knowledge::{Fact, Knowledge, Row, Rule};
 use crate::pattern::{Captures, Pattern, Span};
 use crate::read::Origin;
@@ -40,6 +41,8 @@ pub struct Facts<'a> {
     knowledge: &'a Knowledge,
     scan: &'a Scan,
     inspector: Option<&'a dyn Inspector>,
+    /// After it, every condition is unknown.
+    pub deadline: Cell<Deadline>,
     /// `report` patterns pass over logs.
     skips_logs: bool,
     /// The result of each `report` pattern that was tried.
@@ -62,6 +65,7 @@ impl<'a> Facts<'a> {
             knowledge,
             scan,
             inspector: None,
+            deadline: Cell::default(),
             skips_logs: false,
             report_results: RefCell::default(),
         }
@@ -77,6 +81,10 @@ impl<'a> Facts<'a> {
 
     pub fn with_inspector(self, inspector: Option<&'a dyn Inspector>) -> Self {
         Self { inspector, ..self }
+    }
+
+    pub fn is_late(&self) -> bool {
+        self.deadline.get().has_passed()
     }
 
     pub fn whole_report(&'a self) -> Scope<'a> {
@@ -105,6 +113,10 @@ impl<'a> Facts<'a> {
 }
 
 impl<'a> Scope<'a> {
+    pub fn is_late(&self) -> bool {
+        self.facts.is_late()
+    }
+
     pub fn of_project(self, project: &'a [String]) -> Self {
         Self { project, ..self }
     }

@@ -3,6 +3,7 @@
 mod compiled;
 pub mod prefilter;
 mod searchable;
+mod searcher;
 mod word_wrap;
 
 use std::ops::Range;
@@ -95,6 +96,15 @@ impl Pattern {
         self.compiled().err()
     }
 
+    /// In bytes, once compiled. One with a syntax error has none.
+    pub fn size(&self) -> usize {
+        match self.compiled() {
+            Ok(compiled) => compiled.size,
+            Err(compiled::TOO_LARGE) => compiled::MAX_COMPILED_BYTES,
+            Err(_) => 0,
+        }
+    }
+
     fn compiled(&self) -> Result<&Compiled, &str> {
         let compile = || Compiled::shared(widen(&self.source));
         self.compiled
@@ -133,7 +143,10 @@ impl Pattern {
         let Ok(compiled) = self.compiled() else {
             return Vec::new();
         };
-        let matches = compiled.for_text(text).captures_iter(text);
+        let matches = compiled
+            .for_text(text)
+            .groups_iter(text)
+            .take(compiled.max_searches(text));
         matches
             .map(|groups| named(compiled, &groups, text))
             .collect()
@@ -144,7 +157,7 @@ impl Pattern {
         let compiled = self.compiled().ok()?;
         let alone = |line: usize| {
             let text = page.line(line).text.as_bytes();
-            compiled.for_text(text).find(text)
+            compiled.for_text(text).find(&Input::new(text))
         };
         if let Some(found) = alone(line) {
             return Some(span_of(
@@ -159,6 +172,7 @@ impl Pattern {
             compiled
                 .for_text(text)
                 .find_iter(text)
+                .take(compiled.max_searches(text))
                 .map(|found| span_of(page, bytes.start, found.range()))
                 .find(|span| {
                     span.lines.contains(&line)
@@ -205,13 +219,9 @@ impl Pattern {
         let bytes = page.bytes_of(span.lines.clone());
         let text = &page.text()[bytes.start..bytes.end - 1];
         let search = |text: &str| {
-            let (text, regex) = (text.as_bytes(), compiled.for_text(text.as_bytes()));
-            let mut groups = regex.create_captures();
-            regex.captures(
-                Input::new(text).range(span.bytes.start - bytes.start..),
-                &mut groups,
-            );
-            groups.get_match()?;
+            let text = text.as_bytes();
+            let input = Input::new(text).range(span.bytes.start - bytes.start..);
+            let groups = compiled.for_text(text).groups(&input)?;
             read(compiled, &groups, text, bytes.start)
         };
         search(text).or_else(|| search(&text.replace('\n', " ")))

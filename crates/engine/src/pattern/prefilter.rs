@@ -6,11 +6,14 @@
 
 use triage_literals::pattern::MIN_LITERAL;
 
+use crate::budget::Deadline;
+
 const MIN_SLOTS: usize = 4096;
 /// A long log is worth a sparser table, as long as that stays in the cache.
 const MAX_SPARSE_SLOTS: usize = 1 << 16;
 const BLOCK: usize = 32;
 const TALLY_BITS: u32 = 18;
+const STEPS_BETWEEN_CLOCKS: u32 = 1 << 14;
 const NONE: u32 = u32::MAX;
 
 /// Whose literal was found.
@@ -83,9 +86,32 @@ impl Prefilter {
 
     /// Reports each literal in folded text with the position of its second byte: the first may be
     /// the break before the line. The places of one literal come in order.
-    pub fn find(&self, folded: &[u8], mut found: impl FnMut(Owner, usize)) {
-        self.long.find(&self.bytes, folded, &mut found);
-        self.short.find(&self.bytes, folded, &mut found);
+    pub fn find(&self, folded: &[u8], deadline: Deadline, found: impl FnMut(Owner, usize)) {
+        let mut search = Search {
+            deadline,
+            found,
+            steps: 0,
+            is_late: false,
+        };
+        self.long.find(&self.bytes, folded, &mut search);
+        self.short.find(&self.bytes, folded, &mut search);
+    }
+}
+
+/// Thousands of literals can share a piece, so even this pass needs a deadline.
+struct Search<F> {
+    deadline: Deadline,
+    found: F,
+    steps: u32,
+    is_late: bool,
+}
+
+impl<F> Search<F> {
+    fn has_time(&mut self) -> bool {
+        self.steps = self.steps.wrapping_add(1);
+        self.is_late |=
+            self.steps.is_multiple_of(STEPS_BETWEEN_CLOCKS) && self.deadline.has_passed();
+        !self.is_late
     }
 }
 
@@ -166,14 +192,14 @@ impl<const GRAM: usize, const STRIDE: usize> Samples<GRAM, STRIDE> {
     }
 
     #[inline(never)]
-    fn find(&self, bytes: &[u8], text: &[u8], found: &mut impl FnMut(Owner, usize)) {
+    fn find(&self, bytes: &[u8], text: &[u8], search: &mut Search<impl FnMut(Owner, usize)>) {
         let filters = &self.filters[..];
         assert!(filters.len().is_power_of_two());
         let mut probe = |sample: &[u8], at: usize| {
             let hash = Self::hash(sample);
             let (slot, bits) = (slot_of(hash, filters.len()), filter_bits(hash));
             if filters[slot] & bits == bits {
-                self.verify(slot, bytes, text, at, found);
+                self.verify(slot, bytes, text, at, search);
             }
         };
         // With a block's size known, this is unrolled and has no bounds to check.
@@ -198,10 +224,12 @@ impl<const GRAM: usize, const STRIDE: usize> Samples<GRAM, STRIDE> {
         bytes: &[u8],
         text: &[u8],
         at: usize,
-        found: &mut impl FnMut(Owner, usize),
+        search: &mut Search<impl FnMut(Owner, usize)>,
     ) {
         let mut piece = self.first_pieces[slot] as usize;
-        while let Some(literal) = self.literals.get(piece / STRIDE) {
+        while let Some(literal) = self.literals.get(piece / STRIDE)
+            && search.has_time()
+        {
             let (wanted, offset) = (
                 literal.text(bytes),
                 literal.offset as usize + piece % STRIDE,
@@ -210,7 +238,7 @@ impl<const GRAM: usize, const STRIDE: usize> Samples<GRAM, STRIDE> {
                 && let Some(start) = at.checked_sub(offset)
                 && text[start..].starts_with(wanted)
             {
-                found(literal.owner, start + 1);
+                (search.found)(literal.owner, start + 1);
             }
             piece = self.next_pieces[piece] as usize;
         }

@@ -4,6 +4,7 @@ use std::cell::OnceCell;
 use std::ops::{Deref, Range};
 
 use super::{Pattern, Span};
+use crate::budget::Deadline;
 use crate::read::Page;
 use triage_literals::pattern::folded;
 
@@ -35,9 +36,19 @@ impl SearchablePage {
         pattern: &'a Pattern,
         lines: Range<usize>,
     ) -> impl Iterator<Item = Span> + 'a {
+        self.find_until(pattern, lines, Deadline::default())
+    }
+
+    pub fn find_until<'a>(
+        &'a self,
+        pattern: &'a Pattern,
+        lines: Range<usize>,
+        deadline: Deadline,
+    ) -> impl Iterator<Item = Span> + 'a {
         let candidates = self.lines_with_literals(pattern, lines);
         candidates
             .into_iter()
+            .take_while(move |_| !deadline.has_passed())
             .filter_map(|line| pattern.find_at(&self.page, line))
     }
 

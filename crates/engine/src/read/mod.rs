@@ -23,7 +23,8 @@ mod timestamp;
 mod unpack;
 mod wrap;
 
-use std::io::Read;
+use std::cell::Cell;
+use std::io::{self, Read};
 
 use anyhow::Context;
 
@@ -54,6 +55,7 @@ pub enum SourceKind {
 pub struct Reader<'a> {
     sink: &'a mut dyn FnMut(Page),
     sources: Vec<Source>,
+    stop: Option<&'a Cell<bool>>,
 }
 
 impl<'a> Reader<'a> {
@@ -61,6 +63,15 @@ impl<'a> Reader<'a> {
         Self {
             sink,
             sources: Vec::new(),
+            stop: None,
+        }
+    }
+
+    /// Once this is set, `read` fails after the block in hand.
+    pub fn stopped_by(self, stop: &'a Cell<bool>) -> Self {
+        Self {
+            stop: Some(stop),
+            ..self
         }
     }
 
@@ -75,6 +86,7 @@ impl<'a> Reader<'a> {
         let mut has_text = false;
         let read = unpack::for_each_text(name, &mut input, &mut |name, text| {
             let kind = std::mem::replace(&mut kind, SourceKind::Log);
+            let text = Stoppable(text, self.stop);
             let (read, had_text) = self.clean(name, kind, |cleaner| {
                 decode::for_each_block(text, |block| cleaner.feed(block))
             });
@@ -119,6 +131,17 @@ impl<'a> Reader<'a> {
             has_code_fence: cleaner.saw_code_fence,
         });
         (fed, cleaner.finish())
+    }
+}
+
+struct Stoppable<'a, R>(R, Option<&'a Cell<bool>>);
+
+impl<R: Read> Read for Stoppable<'_, R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if self.1.is_some_and(Cell::get) {
+            return Err(io::Error::other("reading was stopped"));
+        }
+        self.0.read(buffer)
     }
 }
 

@@ -70,6 +70,11 @@ impl Page {
         &self.text
     }
 
+    /// The memory that its lines take.
+    pub fn bytes(&self) -> usize {
+        self.text.len() + size_of_val(&self.entries[..])
+    }
+
     pub fn len(&self) -> usize {
         self.entries.len()
     }

@@ -4,6 +4,9 @@ use super::{Line, Origin, Page, wrap};
 
 const PAGE_BYTES: usize = 64 << 10;
 pub const LINE_BYTES: usize = 8 << 10;
+/// What follows the first `LINE_BYTES` of a line is mostly a log that has lost its line breaks. Matching costs
+/// least in pieces about as long as the lines were.
+const LATER_PIECE_BYTES: usize = 512;
 
 /// How a line looked before it was cleaned, which tells whether it was wrapped.
 #[derive(Clone, Copy, Debug)]
@@ -36,15 +39,16 @@ impl<'a> Pager<'a> {
     /// Takes text that has single spaces and none at its ends.
     #[inline]
     pub fn push(&mut self, mut text: &str, origin: Origin, mut shape: Shape) {
-        while text.len() > LINE_BYTES {
-            let (piece, rest) = split_off_piece(text);
+        let mut max_bytes = LINE_BYTES;
+        while text.len() > max_bytes {
+            let (piece, rest) = split_off_piece(text, max_bytes);
             shape = Shape {
                 width: 0,
                 may_hold_symbol: false,
                 ..shape
             };
             self.push_piece(piece, origin, shape);
-            (text, shape.indent) = (rest, 0);
+            (text, shape.indent, max_bytes) = (rest, 0, LATER_PIECE_BYTES);
         }
         self.push_piece(text, origin, shape);
     }
@@ -88,9 +92,9 @@ impl<'a> Pager<'a> {
 }
 
 /// Cuts at the last space that fits, or else between two characters.
-fn split_off_piece(text: &str) -> (&str, &str) {
-    match memchr::memrchr(b' ', &text.as_bytes()[..=LINE_BYTES]) {
+fn split_off_piece(text: &str, max_bytes: usize) -> (&str, &str) {
+    match memchr::memrchr(b' ', &text.as_bytes()[..=max_bytes]) {
         Some(space) => (&text[..space], &text[space + 1..]),
-        None => text.split_at(text.floor_char_boundary(LINE_BYTES)),
+        None => text.split_at(text.floor_char_boundary(max_bytes)),
     }
 }

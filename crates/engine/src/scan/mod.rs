@@ -7,10 +7,12 @@ mod search;
 #[cfg(test)]
 mod tests;
 
-use std::collections::{BTreeMap, HashMap, VecDeque};
+use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
+use std::ops::ControlFlow;
 use std::rc::Rc;
 use std::sync::Arc;
 
+use crate::budget::{Budget, Deadline};
 use crate::catalogue::Catalogue;
 use crate::pattern::SearchablePage;
 use crate::pattern::prefilter::{Owner, Prefilter};
@@ -20,7 +22,7 @@ use ordered_worker::OrderedWorker;
 pub use sample::Candidates;
 use sample::Sample;
 pub use search::holds_all;
-use search::search;
+use search::{Found, search};
 use triage_literals::pattern::folded;
 
 /// How many lines on each side of a match count as near it.
@@ -41,11 +43,16 @@ const MAX_TUNING_BYTES: usize = 256 * 1024;
 
 pub struct Scanner<'a> {
     catalogue: &'a Catalogue,
+    deadline: Deadline,
+    max_bytes: usize,
+    /// Some of the report was not searched.
+    is_partial: bool,
+    is_full: bool,
     /// The end of the page before `pending`.
     margin: Page,
     /// Scanned when the lines after it are known.
     pending: Page,
-    searches: OrderedWorker<(Window, Vec<(u32, usize)>)>,
+    searches: OrderedWorker<(Window, Found)>,
     page_count: usize,
     /// Some folded text of the latest pages.
     tuning_text: VecDeque<u8>,
@@ -63,9 +70,13 @@ pub struct Scanner<'a> {
 }
 
 impl<'a> Scanner<'a> {
-    pub fn new(catalogue: &'a Catalogue) -> Self {
+    pub fn new(catalogue: &'a Catalogue, budget: &Budget) -> Self {
         Self {
             catalogue,
+            deadline: budget.scan_deadline(),
+            max_bytes: budget.memory,
+            is_partial: false,
+            is_full: false,
             margin: Page::default(),
             pending: Page::default(),
             searches: OrderedWorker::new(),
@@ -84,8 +95,12 @@ impl<'a> Scanner<'a> {
         }
     }
 
-    /// Takes a page whose lines are all of one source.
-    pub fn feed(&mut self, page: Page) {
+    /// Takes a page whose lines are all of one source. Breaks once the budget is spent.
+    pub fn feed(&mut self, page: Page) -> ControlFlow<()> {
+        if self.is_full || self.deadline.has_passed() {
+            self.is_partial = true;
+            return ControlFlow::Break(());
+        }
         if let Some(first) = page.lines().next() {
             let position = self.line_count + self.pending.len();
             self.source_starts
@@ -99,12 +114,13 @@ impl<'a> Scanner<'a> {
         } else {
             self.scan_pending(page);
         }
+        ControlFlow::Continue(())
     }
 
     pub fn finish(mut self, sources: Vec<Source>) -> Scan {
         self.scan_pending(Page::default());
-        while let Some((window, watched)) = self.searches.wait() {
-            self.keep(window, &watched);
+        while let Some((window, found)) = self.searches.wait() {
+            self.keep(window, found);
         }
         let mut windows = self.first_windows;
         windows.extend(self.last_windows.into_values().map(|(_, window)| window));
@@ -128,6 +144,7 @@ impl<'a> Scanner<'a> {
             counts: self.counts,
             line_count: self.line_count,
             sources,
+            is_partial: self.is_partial || self.deadline.has_passed(),
             sample: self.sample,
             source_starts: self.source_starts,
         }
@@ -158,6 +175,7 @@ impl<'a> Scanner<'a> {
 
         self.tune_to(&pending);
         let (catalogue, tuned) = (self.catalogue.clone(), self.tuned.clone());
+        let deadline = self.deadline;
         let is_head = self.page_count <= OVERVIEW_PAGES_AT_EACH_END;
         self.searches.start(move || {
             let prefilter = match &tuned {
@@ -165,19 +183,19 @@ impl<'a> Scanner<'a> {
                 None if is_head => catalogue.prefilter(),
                 None => &catalogue.watchlist().prefilter,
             };
-            let found = search(&catalogue, prefilter, &page, own.clone());
+            let found = search(&catalogue, prefilter, &page, own.clone(), deadline);
             (
                 Window {
                     lines_before,
                     page: SearchablePage::new(page),
                     own,
-                    hits: found.hits,
+                    hits: Vec::new(),
                 },
-                found.watched,
+                found,
             )
         });
-        while let Some((window, watched)) = self.searches.ready() {
-            self.keep(window, &watched);
+        while let Some((window, found)) = self.searches.ready() {
+            self.keep(window, found);
         }
     }
 
@@ -202,10 +220,12 @@ impl<'a> Scanner<'a> {
         }
     }
 
-    fn keep(&mut self, window: Window, watched: &[(u32, usize)]) {
+    fn keep(&mut self, mut window: Window, found: Found) {
+        window.hits = found.hits;
+        self.is_partial |= !found.is_whole;
         if self.head.len() == OVERVIEW_PAGES_AT_EACH_END {
             self.sample
-                .take(&window.page, watched, &mut self.sampled_lines);
+                .take(&window.page, &found.watched, &mut self.sampled_lines);
         }
         let window = Rc::new(window);
         let mut is_early = self.first_windows.len() < PAGES_KEPT_WHOLE;
@@ -234,6 +254,15 @@ impl<'a> Scanner<'a> {
             self.tail
                 .drain(..self.tail.len().saturating_sub(OVERVIEW_PAGES_AT_EACH_END));
         }
+        self.is_full = self.max_bytes < usize::MAX && self.kept_bytes() > self.max_bytes;
+    }
+
+    fn kept_bytes(&self) -> usize {
+        let mut seen = HashSet::new();
+        let last = self.last_windows.values().map(|(_, window)| window);
+        let windows = self.first_windows.iter().chain(last).chain(&self.tail);
+        let distinct = windows.filter(|window| seen.insert(Rc::as_ptr(window)));
+        distinct.map(|window| window.bytes()).sum()
     }
 }
 

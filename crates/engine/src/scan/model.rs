@@ -38,6 +38,11 @@ impl Window {
         self.lines_before + hit.span.lines.start
     }
 
+    /// With the folded copy that a search for facts makes.
+    pub fn bytes(&self) -> usize {
+        self.page.bytes() + self.page.text().len() + size_of_val(&self.hits[..])
+    }
+
     pub fn own_text(&self) -> &str {
         &self.page.text()[self.page.bytes_of(self.own.clone())]
     }
@@ -52,6 +57,8 @@ pub struct Scan {
     /// How often each signature matched, on all pages.
     pub counts: BTreeMap<usize, u64>,
     pub line_count: usize,
+    /// The budget ran out before all was read and searched.
+    pub is_partial: bool,
     pub sources: Vec<Source>,
     /// The position at which each source starts. Empty ones at the end are left out.
     pub(super) source_starts: Vec<usize>,
@@ -84,7 +91,7 @@ impl Scan {
     /// Whether the windows hold every line.
     pub fn is_whole(&self) -> bool {
         let kept = self.windows.iter().map(|window| window.own.len());
-        kept.sum::<usize>() == self.line_count
+        !self.is_partial && kept.sum::<usize>() == self.line_count
     }
 
     /// The name of a line's file, where there are several.

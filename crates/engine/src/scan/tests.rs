@@ -129,7 +129,9 @@ fn the_prefilter_finds_every_place_of_every_literal_however_it_is_tuned() {
         );
         for prefilter in [plain.tuned(&word(0..500), |_| true), plain] {
             let mut found = Vec::new();
-            prefilter.find(&text, |owner, at| found.push((owner, at)));
+            prefilter.find(&text, Default::default(), |owner, at| {
+                found.push((owner, at))
+            });
             found.sort_by_key(|(owner, _)| *owner);
             assert_eq!(found, expected);
         }

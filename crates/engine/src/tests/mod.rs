@@ -1,5 +1,6 @@
 //! The engine as a whole, on the catalogue in the checkout.
 
+mod budgets;
 mod failed_steps;
 mod intent;
 mod long_logs;
