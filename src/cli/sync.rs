@@ -12,7 +12,7 @@ use super::listing::count;
 use super::output;
 use super::place::Place;
 use triage_engine::github_names::check_name;
-use triage_github::sync::{self, Options, Outcome, Progress};
+use triage_github::sync::{self, Options, Outcome, Progress, Sweep};
 use triage_github::{App, Client, Error, Host, Refusal, model};
 use triage_history::History;
 
@@ -94,7 +94,11 @@ async fn fetch(
         history.store.register(name, Some(remote.id), None)?;
     }
     let options = Options {
-        full: args.full,
+        sweep: if args.full {
+            Sweep::Restart
+        } else {
+            Sweep::Continue
+        },
         on_progress: Some(Arc::new(move |progress| meter.show(progress))),
     };
     let outcome = sync::sync(&client, &history, &remote, options).await;

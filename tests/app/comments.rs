@@ -116,7 +116,16 @@ fn attached_logs_are_read_with_no_token() {
     zip.start_file("build.txt", zip::write::SimpleFileOptions::default())
         .unwrap();
     zip.write_all(log).unwrap();
+    let mut tar = tar::Builder::new(flate2::write::GzEncoder::new(
+        Vec::new(),
+        flate2::Compression::fast(),
+    ));
+    let mut header = tar::Header::new_gnu();
+    header.set_size(log.len() as u64);
+    tar.append_data(&mut header, "logs/build.log", &log[..])
+        .unwrap();
     let files = [
+        ("a.tgz", tar.into_inner().unwrap().finish().unwrap()),
         ("a.txt", log.to_vec()),
         ("a.log", log.to_vec()),
         ("a.log.gz", gzip.finish().unwrap()),
@@ -135,7 +144,7 @@ fn attached_logs_are_read_with_no_token() {
         .iter()
         .filter(|request| world.downloads.contains_key(&request.path))
         .collect();
-    assert_eq!(downloads.len(), 8);
+    assert_eq!(downloads.len(), 10);
     assert!(downloads.iter().all(|request| request.bearer().is_none()));
 }
 

@@ -129,6 +129,31 @@ fn a_failure_with_no_error_gets_one_request_which_the_diagnosis_replaces() {
 }
 
 #[test]
+fn an_issues_type_counts_as_a_label() {
+    let app = App::start();
+    configure(
+        &app,
+        "ask_for_log = 'Please paste the log.'\nskip = { labels = ['task'] }",
+    );
+    let open = |issue_type, body| {
+        let key = app.world().open(REPO, "The widget", body).0;
+        app.happen(|world| {
+            world.change(key, "opened", |issue| issue.issue_type = Some(issue_type))
+        });
+        key
+    };
+    assert!(
+        app.comment(open("Bug", "It is blue."))
+            .contains("Please paste the log.")
+    );
+    app.assert_silent(open("Feature", "It is blue."), "no_error");
+    let task = open("Task", MISSING_HEADER);
+    assert!(app.world().bot_comments(task).is_empty());
+    app.happen(|world| world.change(task, "untyped", |issue| issue.issue_type = None));
+    assert!(app.comment(task).contains("zlib.h"));
+}
+
+#[test]
 fn own_signatures_add_and_override_in_one_repository_alone() {
     let app = App::start();
     app.world().add_repo(200, "acme/other", Some(INSTALLATION));

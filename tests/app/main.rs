@@ -9,4 +9,5 @@ mod index_commands;
 mod intake;
 mod operations;
 mod recovery;
+mod sweeps;
 mod updates;

@@ -158,6 +158,33 @@ fn each_fault_of_the_webhook_comes_with_its_fix() {
 }
 
 #[test]
+fn lacking_the_pull_requests_permission_is_only_a_warning() {
+    let app = set_up();
+    let installation = json!({
+        "id": 11, "account": {"login": "acme"}, "events": ["issues", "issue_comment", "push", "repository"],
+        "permissions": {"issues": "write", "contents": "read", "metadata": "read"},
+    });
+    answer(&app, "/app/installations", json!([installation]));
+    let output = check(&app, &[]);
+    assert_finds(
+        &output,
+        "warn",
+        "acme has not accepted pull_requests: read",
+        "review the request",
+    );
+    assert!(output.status.success());
+    app.world().permissions.remove("pull_requests");
+    let output = check(&app, &[]);
+    assert_finds(
+        &output,
+        "warn",
+        "the App lacks pull_requests: read",
+        "/permissions",
+    );
+    assert!(output.status.success());
+}
+
+#[test]
 fn permissions_are_checked_on_the_app_and_on_each_installation() {
     let app = set_up();
     answer(

@@ -71,7 +71,7 @@ fn the_flow_asks_for_little_and_saves_private_credentials() {
     let manifest: Value = serde_json::from_str(&attribute(&page, "value")).unwrap();
     assert_eq!(
         manifest["default_permissions"],
-        json!({"issues": "write", "contents": "read", "metadata": "read"})
+        json!({"issues": "write", "contents": "read", "metadata": "read", "pull_requests": "read"})
     );
     assert_eq!(
         manifest["hook_attributes"]["url"],

@@ -1,8 +1,10 @@
 //! `triage index sync`, through the real binary and the fake GitHub.
 
 mod access;
+mod closings;
 mod content;
 mod paging;
+mod removals;
 
 use std::process::Command;
 use triage_testkit::command;
@@ -10,7 +12,7 @@ use triage_testkit::command;
 use chrono::{TimeDelta, Utc};
 use serde_json::Value;
 use tempfile::TempDir;
-use triage_testkit::fake_github::{FakeGitHub, REPO, REPO_NAME};
+use triage_testkit::fake_github::{Closer, FakeGitHub, REPO, REPO_NAME};
 
 struct Setup {
     github: FakeGitHub,
@@ -41,6 +43,13 @@ impl Setup {
             for comment in &mut issue.comments {
                 (comment.created_at, comment.updated_at) = (time, time);
             }
+        }
+    }
+
+    fn close_all(&self) {
+        for issue in self.github.world().repo(REPO).issues.values_mut() {
+            issue.closed_at = Some(issue.updated_at);
+            issue.closer = Some(Closer::PullRequest(issue.number + 1_000_000));
         }
     }
 

@@ -5,21 +5,14 @@ use std::sync::mpsc;
 use std::time::Duration;
 
 use crate::{Setup, assert_says};
-use triage_testkit::fake_github::{Closer, Fault, REPO};
-
-fn close_all(setup: &Setup) {
-    for issue in setup.github.world().repo(REPO).issues.values_mut() {
-        issue.closed_at = Some(issue.updated_at);
-        issue.closer = Some(Closer::PullRequest(issue.number + 1_000_000));
-    }
-}
+use triage_testkit::fake_github::Fault;
 
 fn read_in_bulk(issues: i64) {
     let setup = Setup::new();
     setup.github.world().deepest_page_item = 200;
     setup.github.world().primary_limit.0 = 100_000;
     setup.fill(issues, 2);
-    close_all(&setup);
+    setup.close_all();
     setup.sync();
     assert_eq!(setup.stored(), (issues as u64, 2 * issues as u64));
     assert_eq!(setup.resolution(issues)["status"], "fixed");
@@ -81,7 +74,7 @@ fn a_killed_sync_goes_on_where_it_stopped() {
 fn limits_and_server_errors_are_waited_out() {
     let setup = Setup::new();
     setup.fill(2, 1);
-    close_all(&setup);
+    setup.close_all();
     {
         let mut world = setup.github.world();
         world.fail("GET", "/comments", 1, Fault::SecondaryLimit(1));

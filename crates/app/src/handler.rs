@@ -46,8 +46,10 @@ impl Bot {
             (_, Some(issue)) => {
                 // Trouble with the history is tried again, but does not hold back the comment.
                 let stored = ingest::store_event(&self.history, repo, issue, event);
+                let checked =
+                    ingest::drop_if_hidden(&self.history, client, repo, issue, event).await;
                 issue::handle(self, client, event, repo, issue, watched.since).await?;
-                stored
+                stored.and(checked)
             }
             _ => Ok(()),
         }

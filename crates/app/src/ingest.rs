@@ -5,6 +5,7 @@ use tokio::task::block_in_place;
 
 use crate::event::Event;
 use triage_github::model::{Id, Repository};
+use triage_github::{Client, Error};
 use triage_history::{self as history, Change, History, Thread};
 
 /// Records a repository's name and visibility, as GitHub has just given them.
@@ -54,6 +55,36 @@ pub fn store_event(
     } else {
         Ok(())
     }
+}
+
+/// Hiding a comment arrives as an edit that does not say so, so GitHub is asked.
+pub async fn drop_if_hidden(
+    history: &History,
+    client: &Client,
+    repo: &Repository,
+    issue: &Thread,
+    event: &Event,
+) -> Result<()> {
+    let Some(edited) = event.comment.as_ref().filter(|_| event.action == "edited") else {
+        return Ok(());
+    };
+    if issue.is_pull_request || edited.author.bot {
+        return Ok(());
+    }
+    let current = match client.comment(repo, edited.id).await {
+        Err(Error::NotFound(_) | Error::Gone(_) | Error::Refused { .. }) => return Ok(()),
+        current => current?,
+    };
+    if !current.hidden {
+        return Ok(());
+    }
+    let stored = find(history, repo)?;
+    let deletion = Change::DeleteComment {
+        number: issue.number,
+        id: edited.id,
+    };
+    history.store.apply(&stored, [deletion])?;
+    block_in_place(|| history.update_index(&stored))
 }
 
 /// The thread as the events so far describe it.

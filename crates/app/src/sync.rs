@@ -6,7 +6,7 @@ use chrono::{TimeDelta, Utc};
 use crate::bot::Bot;
 use crate::store::Watched;
 use triage_github::model::Repository;
-use triage_github::sync;
+use triage_github::sync::{self, Sweep};
 use triage_github::{Client, Optional};
 
 /// Only reading everything again shows a deletion whose event was lost.
@@ -19,15 +19,16 @@ pub fn is_sweep_due(watched: &Watched) -> bool {
 impl Bot {
     /// May be dropped at any point, and the next call goes on from there.
     pub async fn sync(&self, client: &Client, watched: &Watched, repo: &Repository) -> Result<()> {
-        let (started, full) = (Utc::now(), is_sweep_due(watched));
+        let started = Utc::now();
         // It may have been renamed or made private while this waited.
         let current = client.repository(&repo.full_name).await.optional()?;
         let current = current.filter(|current| current.id == repo.id);
-        if full {
-            self.store.set_swept(repo.id)?;
-        }
         let options = sync::Options {
-            full,
+            sweep: if is_sweep_due(watched) {
+                Sweep::Start
+            } else {
+                Sweep::Continue
+            },
             ..sync::Options::default()
         };
         let outcome = sync::sync(
@@ -38,6 +39,9 @@ impl Bot {
         )
         .await?;
         tracing::info!(changed = outcome.changed, removed = outcome.removed, gaps = ?outcome.gaps, "synced");
+        if outcome.swept {
+            self.store.set_swept(repo.id)?;
+        }
         self.store.set_synced(repo.id, Some(started))
     }
 }

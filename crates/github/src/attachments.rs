@@ -97,7 +97,7 @@ impl Attachments<'_> {
 
 fn is_log(url: &Url) -> bool {
     let path = url.path().to_ascii_lowercase();
-    [".txt", ".log", ".gz", ".zip"]
+    [".txt", ".log", ".gz", ".tgz", ".zip"]
         .iter()
         .any(|ending| path.ends_with(ending))
 }

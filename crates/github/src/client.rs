@@ -48,7 +48,7 @@ impl Client {
         Self::new(host, token.unwrap_or(Credential::Anonymous))
     }
 
-    /// A client for bulk reading. It waits out rate limits and repeats failed reads, calling `on_wait` first.
+    /// A client for bulk reading. It waits out rate limits and repeats a failed `GET`, calling `on_wait` first.
     pub fn with_retries(&self, on_wait: impl Fn(Duration) + Send + Sync + 'static) -> Self {
         Self {
             on_wait: Some(Arc::new(on_wait)),
@@ -97,9 +97,9 @@ impl Client {
         let Some(on_wait) = &self.on_wait else {
             return attempt().await;
         };
-        let is_read = method == Method::GET || budget == Budget::GraphQl;
+        // A failed write may have been done, and a failed query should be made smaller.
         let classify = |error: &Error| match error.retry() {
-            Retry::Backoff if !is_read => Retry::Never,
+            Retry::Backoff if method != Method::GET => Retry::Never,
             retry => retry,
         };
         BULK_RETRIES
@@ -187,6 +187,10 @@ impl Client {
             request: target.into(),
             message: "the address is not under TRIAGE_GITHUB_API_URL".into(),
         })
+    }
+
+    pub(crate) fn is_anonymous(&self) -> bool {
+        matches!(self.transport.credential, Credential::Anonymous)
     }
 
     fn is_installation(&self) -> bool {

@@ -64,7 +64,7 @@ impl Limits {
         Ok(turn - now)
     }
 
-    /// Notes the quota that any answer reports.
+    /// Notes the quota that any answer reports. A quota of zero never resets, so it is nothing to wait for.
     pub fn observe(&mut self, budget: Budget, headers: &HeaderMap, now: Instant) {
         let (Some(remaining), Some(reset)) = (
             number(headers, "x-ratelimit-remaining"),
@@ -72,9 +72,13 @@ impl Limits {
         ) else {
             return;
         };
+        let limit = number(headers, "x-ratelimit-limit");
+        if limit == Some(0) {
+            return;
+        }
         let seconds = reset.saturating_sub(chrono::Utc::now().timestamp().unsigned_abs());
         self.quotas[budget as usize] = Some(Quota {
-            limit: number(headers, "x-ratelimit-limit").unwrap_or(0),
+            limit: limit.unwrap_or(0),
             remaining,
             reset: now + Duration::from_secs(seconds.max(1)).min(HOUR),
         });

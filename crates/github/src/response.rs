@@ -60,6 +60,8 @@ impl Response {
                 .any(|phrase| message.contains(phrase))
         };
         match self.status {
+            // No wait ends a quota of zero.
+            _ if self.header("x-ratelimit-limit") == Some("0") => false,
             429 => true,
             403 => {
                 self.headers.contains_key(header::RETRY_AFTER)

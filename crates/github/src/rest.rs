@@ -110,6 +110,11 @@ impl Client {
         .await
     }
 
+    pub async fn comment(&self, repo: &Repository, id: Id) -> Result<Comment, Error> {
+        self.get(&repo_path(repo, &format!("issues/comments/{id}")))
+            .await
+    }
+
     /// Returns its id. Call [`Client::pace_write`] first, and only then record that the write is under way.
     pub async fn post_comment(
         &self,

@@ -57,7 +57,11 @@ fn parse(line: &[u8], imported: &mut Imported) -> Result<Option<Thread>> {
         return Ok(None);
     }
     imported.issues += 1;
-    imported.comments += thread.comments.len() as u64;
+    imported.comments += thread
+        .comments
+        .iter()
+        .filter(|comment| !comment.hidden)
+        .count() as u64;
     Ok(Some(thread))
 }
 

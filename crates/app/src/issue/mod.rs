@@ -122,7 +122,10 @@ impl Handler<'_> {
                 true
             }
             (None, MISSED) => self.state.seen != Some(version(from_event)),
-            (None, action) => matches!(action, "edited" | "reopened" | "unlocked" | "unlabeled"),
+            (None, action) => matches!(
+                action,
+                "edited" | "reopened" | "unlocked" | "unlabeled" | "untyped"
+            ),
         };
         Ok((!matters).then_some(Reason::Irrelevant))
     }

@@ -85,7 +85,9 @@ pub fn admit(snapshot: &Snapshot, state: &IssueState, config: &Config) -> Result
     }
     refuse(state.deleted, Reason::Deleted)?;
     refuse(
-        config.skip.covers(&issue.author.login, &issue.labels),
+        config
+            .skip
+            .covers(&issue.author.login, &issue.labels_and_type()),
         Reason::Verdict(Silence::Skipped),
     )?;
     if commands.pending.is_some() {
@@ -159,7 +161,8 @@ fn choose(
         return Ok(BotComment::diagnosis(diagnosis, project));
     };
     let lacks_log = silence == Silence::NoError && !diagnosed.has_attached_log;
-    let reports_failure = diagnosis.tells_of_failure || has(&snapshot.issue.labels, "bug");
+    let reports_failure =
+        diagnosis.tells_of_failure || has(&snapshot.issue.labels_and_type(), "bug");
     match (current, &project.config().ask_for_log) {
         (None, Some(words)) if lacks_log && reports_failure => Ok(BotComment::request(words)),
         (Some(marker), _) if marker.kind == CommentKind::Request && lacks_log => {

@@ -16,7 +16,7 @@ use tokio::sync::{mpsc, oneshot};
 use tokio::task::JoinHandle;
 use url::Url;
 
-use super::manifest::{Manifest, PERMISSIONS};
+use super::manifest::{Manifest, all_permissions};
 
 const GOODBYE_TIME: Duration = Duration::from_secs(2);
 
@@ -128,7 +128,7 @@ async fn created(
 }
 
 fn form(manifest: &Manifest, redirect_url: &str, form_url: &Url) -> Html<String> {
-    let permissions = PERMISSIONS
+    let permissions = all_permissions()
         .map(|(name, level, purpose)| format!("<li><b>{name}: {level}</b>, {purpose}</li>"));
     let body = format!(
         r#"<p>GitHub will send its events to <code>{}</code>. The App asks for:</p>
@@ -138,7 +138,7 @@ fn form(manifest: &Manifest, redirect_url: &str, form_url: &Url) -> Html<String>
 <button autofocus>Continue on GitHub</button>
 </form>"#,
         encode_text(manifest.webhook_url.as_str()),
-        permissions.concat(),
+        permissions.collect::<String>(),
         encode_double_quoted_attribute(form_url.as_str()),
         encode_double_quoted_attribute(&manifest.json(redirect_url).to_string()),
     );

@@ -12,6 +12,12 @@ pub const PERMISSIONS: [(&str, &str, &str); 3] = [
     ("contents", "read", "to read its own files in .github"),
     ("metadata", "read", "to tell who is a maintainer"),
 ];
+/// Asked for too, but everything else works without it.
+pub const OPTIONAL_PERMISSION: (&str, &str, &str) = (
+    "pull_requests",
+    "read",
+    "to see which pull request closed an issue of a private repository",
+);
 pub const EVENTS: [&str; 4] = ["issues", "issue_comment", "push", "repository"];
 
 const ROUTE: &str = "/webhook";
@@ -22,10 +28,13 @@ pub struct Manifest {
     pub public: bool,
 }
 
+pub fn all_permissions() -> impl Iterator<Item = (&'static str, &'static str, &'static str)> {
+    PERMISSIONS.into_iter().chain([OPTIONAL_PERMISSION])
+}
+
 impl Manifest {
     pub fn json(&self, redirect_url: &str) -> Value {
-        let permissions: BTreeMap<_, _> = PERMISSIONS
-            .iter()
+        let permissions: BTreeMap<_, _> = all_permissions()
             .map(|(name, level, _)| (name, level))
             .collect();
         let mut manifest = json!({

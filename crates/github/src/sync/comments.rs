@@ -4,16 +4,16 @@
 //! in, and those of an issue that was opened during the last sync.
 
 use anyhow::Result;
-use serde_json::json;
 
+use super::batches::Batches;
 use super::listing::{Listed, Listing};
-use super::{Run, set_cursor};
+use super::{Run, tombstones};
 use crate::Error;
 use triage_history::{Change, Comment, Time};
 
 pub const CURSOR: &str = "comments";
-/// How many batches of counts wait to be checked. Each is stored under this name and its place.
-const BATCHES: &str = "comment-counts";
+/// The counts that wait to be checked, in this sync or a later one.
+pub const COUNTS: Batches = Batches("comment-counts");
 
 /// Issues' numbers, each with how many comments GitHub says that it has.
 type Counts = Vec<(u64, Option<u64>)>;
@@ -22,11 +22,6 @@ impl Listed for Comment {
     fn updated_at(&self) -> Time {
         self.changed_at()
     }
-}
-
-fn into_change(comment: Comment) -> Option<Change> {
-    let number = comment.issue_url.rsplit('/').next()?.parse().ok()?;
-    Some(Change::Comment { number, comment })
 }
 
 pub async fn read(run: &mut Run<'_>) -> Result<()> {
@@ -50,43 +45,39 @@ pub async fn read(run: &mut Run<'_>) -> Result<()> {
             }
         };
         count += page.len();
-        let changes = page.into_iter().filter_map(into_change);
-        run.apply(changes.chain(listing.checkpoint(CURSOR)).collect())
-            .await?;
+        let numbered = page.into_iter().filter_map(|comment| {
+            Some((comment.issue_url.rsplit('/').next()?.parse().ok()?, comment))
+        });
+        let mut changes = store_changes(run, numbered.collect()).await?;
+        changes.extend(listing.checkpoint(CURSOR));
+        run.apply(changes).await?;
         run.report_progress("comments", count, listing.reached);
     };
     reconcile(run, is_listed).await
 }
 
-/// The changes that leave these counts for [`reconcile`], in this sync or a later one.
-pub async fn expect(run: &Run<'_>, counts: Counts) -> Result<Vec<Change>> {
-    let place: usize = run.cursor(BATCHES).await?.unwrap_or(0);
-    Ok(vec![
-        set_cursor(&batch(place), Some(json!(counts))),
-        set_cursor(BATCHES, Some(json!(place + 1))),
-    ])
+async fn store_changes(run: &Run<'_>, comments: Vec<(u64, Comment)>) -> Result<Vec<Change>> {
+    let mut changes = tombstones::lift_comments(run, &comments).await?;
+    changes.extend(
+        comments
+            .into_iter()
+            .map(|(number, comment)| Change::Comment { number, comment }),
+    );
+    Ok(changes)
 }
 
 async fn reconcile(run: &Run<'_>, is_listed: bool) -> Result<()> {
     let mut checked = 0;
-    for place in (0..run.cursor(BATCHES).await?.unwrap_or(0)).rev() {
-        let counts: Counts = run.cursor(&batch(place)).await?.unwrap_or_default();
+    for index in (0..COUNTS.len(run).await?).rev() {
+        let counts: Counts = COUNTS.get(run, index).await?;
         checked += counts.len();
         for (number, stored) in mismatched(run, counts, is_listed).await? {
             read_thread(run, number, stored).await?;
         }
-        let done = vec![
-            set_cursor(&batch(place), None),
-            set_cursor(BATCHES, Some(json!(place))),
-        ];
-        run.apply(done).await?;
+        run.apply(COUNTS.truncate(run, index).await?).await?;
         run.report_progress("comment counts", checked, None);
     }
     Ok(())
-}
-
-fn batch(place: usize) -> String {
-    format!("{BATCHES}.{place}")
 }
 
 /// The issues whose comments the listing has not accounted for, with the ids of the stored ones.
@@ -99,6 +90,8 @@ async fn mismatched(
         let mut found = Vec::new();
         for (number, count) in counts {
             let thread = store.thread(repository, number)?;
+            // GitHub counts hidden comments, so with a tombstone an equal count proves nothing.
+            let is_listed = is_listed && store.tombstones(repository, number)?.is_empty();
             let is_whole = |stored: u64| match count {
                 Some(count) => count == stored && (is_listed || count == 0),
                 None => is_listed,
@@ -133,8 +126,7 @@ async fn read_thread(run: &Run<'_>, number: u64, mut stored: Vec<u64>) -> Result
     let deleted = stored
         .into_iter()
         .map(|id| Change::DeleteComment { number, id });
-    let present = comments
-        .into_iter()
-        .map(|comment| Change::Comment { number, comment });
+    let numbered = comments.into_iter().map(|comment| (number, comment));
+    let present = store_changes(run, numbered.collect()).await?;
     run.apply(deleted.chain(present).collect()).await
 }

@@ -5,8 +5,7 @@ use std::collections::HashSet;
 use anyhow::Result;
 
 use super::listing::{Listed, Listing};
-use super::{Run, comments};
-use crate::Error;
+use super::{Run, comments, sweep, tombstones};
 use triage_history::{Change, Thread, Time};
 
 pub const CURSOR: &str = "issues";
@@ -17,19 +16,21 @@ impl Listed for Thread {
     }
 }
 
-pub async fn read(run: &mut Run<'_>) -> Result<()> {
-    let mut listing = Listing::<Thread>::new(
-        &run.client,
-        run.path("issues?state=all&"),
-        run.cursor(CURSOR).await?,
-    );
+pub async fn read(run: &mut Run<'_>, is_sweep: bool) -> Result<()> {
+    let path = run.path("issues?state=all&");
+    let mut listing = Listing::<Thread>::new(&run.client, path, run.cursor(CURSOR).await?);
     let mut listed = HashSet::new();
     while let Some(mut page) = listing.next_page().await? {
         page.retain(|issue| !issue.is_pull_request);
-        listed.extend(page.iter().map(|issue| issue.number));
+        let numbers: Vec<_> = page.iter().map(|issue| issue.number).collect();
+        listed.extend(numbers.iter().copied());
         run.outcome.changed += count_changed(run, &page).await?;
+        let mut changes = tombstones::lift_issues(run, &numbers).await?;
+        if is_sweep {
+            changes.extend(sweep::LISTED.push(run, numbers).await?);
+        }
         let counts = page.iter().map(|issue| (issue.number, issue.comment_count));
-        let mut changes = comments::expect(run, counts.collect()).await?;
+        changes.extend(comments::COUNTS.push(run, counts.collect()).await?);
         changes.extend(page.into_iter().map(Change::Issue));
         changes.extend(listing.checkpoint(CURSOR));
         run.apply(changes).await?;
@@ -37,9 +38,6 @@ pub async fn read(run: &mut Run<'_>) -> Result<()> {
     }
     let gap = |time| format!("GitHub would not list all the issues that changed at {time}");
     run.outcome.gaps.extend(listing.skipped.map(gap));
-    if run.options.full {
-        drop_missing(run, &listed).await?;
-    }
     Ok(())
 }
 
@@ -57,23 +55,4 @@ async fn count_changed(run: &Run<'_>, page: &[Thread]) -> Result<u64> {
         Ok(changed)
     })
     .await
-}
-
-/// An issue that the listing lacked may have been opened since, so each is asked for by itself.
-async fn drop_missing(run: &mut Run<'_>, listed: &HashSet<u64>) -> Result<()> {
-    let stored = run.with_store(|store, repository| store.numbers(repository));
-    for number in stored.await? {
-        if listed.contains(&number) {
-            continue;
-        }
-        match run.client.issue(run.remote, number).await {
-            Ok(issue) if !issue.is_pull_request => {}
-            Ok(_) | Err(Error::Gone(_) | Error::NotFound(_)) => {
-                run.apply(vec![Change::DeleteIssue { number }]).await?;
-                run.outcome.removed += 1;
-            }
-            Err(error) => return Err(error.into()),
-        }
-    }
-    Ok(())
 }

@@ -3,24 +3,27 @@
 //! Each stage reads what changed since its cursor, oldest change first, and stores a page together
 //! with the cursor that follows it. So a sync may be dropped at any point, and the next one goes on.
 
+mod batches;
 mod closings;
 mod comments;
 mod issues;
 mod listing;
 mod releases;
+mod sweep;
+mod tombstones;
 
 use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Result;
 
-use crate::{Client, model};
+use crate::{Client, Error, Refusal, model};
+pub use sweep::Sweep;
 use triage_history::{Change, History, Repository, Store, Time};
 
 #[derive(Clone, Default)]
 pub struct Options {
-    /// Reads everything again, and drops the issues that were deleted or transferred.
-    pub full: bool,
+    pub sweep: Sweep,
     pub on_progress: Option<Arc<dyn Fn(Progress) + Send + Sync>>,
 }
 
@@ -41,6 +44,8 @@ pub struct Outcome {
     /// Issues that are new or have changed.
     pub changed: u64,
     pub removed: u64,
+    /// Whether a sweep came to its end.
+    pub swept: bool,
     /// What GitHub would not give, and why. The rest is stored all the same.
     pub gaps: Vec<String>,
 }
@@ -64,18 +69,53 @@ pub async fn sync(
         options,
         outcome: Outcome::default(),
     };
-    if run.options.full {
-        let cursors = [issues::CURSOR, comments::CURSOR, closings::CURSOR];
-        run.apply(cursors.map(|name| set_cursor(name, None)).into())
-            .await?;
+    if let Err(error) = read_all(&mut run).await {
+        match error.downcast_ref().and_then(Error::refusal) {
+            Some(Refusal::IssuesDisabled) => {
+                let gap = "Issues is switched off in the repository's settings, so the history is kept as it is";
+                run.outcome.gaps.push(gap.into());
+            }
+            _ => return Err(error),
+        }
     }
-    issues::read(&mut run).await?;
-    comments::read(&mut run).await?;
-    closings::read(&mut run).await?;
-    releases::read(&mut run).await?;
     let repository = run.repository;
     blocking(history, move |history| history.update_index(&repository)).await?;
     Ok(run.outcome)
+}
+
+async fn read_all(run: &mut Run<'_>) -> Result<()> {
+    ensure_has_issues(run.remote)?;
+    let cursors = [
+        issues::CURSOR,
+        comments::CURSOR,
+        closings::CURSOR,
+        closings::DENIED_CURSOR,
+    ];
+    let is_sweep = sweep::begin(run, &cursors).await?;
+    issues::read(run, is_sweep).await?;
+    if is_sweep {
+        sweep::drop_missing(run).await?;
+    }
+    comments::read(run).await?;
+    closings::read(run).await?;
+    releases::read(run).await?;
+    if is_sweep {
+        sweep::finish(run).await?;
+    }
+    Ok(())
+}
+
+/// Gives the refusal that a request for any of its issues would get. A listing would only look empty.
+fn ensure_has_issues(repo: &model::Repository) -> Result<(), Error> {
+    if repo.has_issues {
+        return Ok(());
+    }
+    Err(Error::Refused {
+        request: format!("GET /repos/{}/issues", repo.full_name),
+        status: 410,
+        kind: Refusal::IssuesDisabled,
+        message: "Issues is switched off".into(),
+    })
 }
 
 impl Options {
@@ -99,6 +139,14 @@ struct Run<'a> {
 impl Run<'_> {
     fn path(&self, rest: &str) -> String {
         format!("/repos/{}/{rest}", self.remote.full_name)
+    }
+
+    /// Asks GitHub for the one issue.
+    async fn has_issue(&self, number: u64) -> Result<bool, Error> {
+        match self.client.issue(self.remote, number).await {
+            Err(Error::Gone(_) | Error::NotFound(_)) => Ok(false),
+            issue => Ok(!issue?.is_pull_request),
+        }
     }
 
     fn report_progress(&self, what: &'static str, count: usize, up_to: Option<Time>) {

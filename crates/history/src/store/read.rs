@@ -41,6 +41,14 @@ impl Store {
             .rows(sql, [repository.id], |row| unsigned(row, 0))
     }
 
+    /// What is known to be deleted or hidden in an issue: comments by their ids, and the issue itself as `None`.
+    pub fn tombstones(&self, repository: &Repository, number: u64) -> Result<Vec<Option<u64>>> {
+        let sql = "SELECT comment FROM deletions WHERE repository = ? AND number = ?";
+        let comment = |row: &Row| Ok(Some(unsigned(row, 0)?).filter(|id| *id != 0));
+        self.database
+            .rows(sql, (repository.id, number.cast_signed()), comment)
+    }
+
     /// The threads that were written or deleted after this revision.
     pub(crate) fn changed_since(&self, repository: &Repository, revision: i64) -> Result<Vec<u64>> {
         let sql = "SELECT number FROM changes WHERE repository = ? AND revision > ?";

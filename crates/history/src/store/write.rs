@@ -14,7 +14,7 @@ pub enum Change {
     Thread(Thread),
     /// An issue's own fields. Stored comments stay, and so does its closing while it is closed.
     Issue(Thread),
-    /// Passed over if the issue is not stored, as a pull request never is.
+    /// Passed over if the issue is not stored, as a pull request never is. A hidden comment is deleted.
     Comment {
         number: u64,
         comment: Comment,
@@ -30,6 +30,11 @@ pub enum Change {
     DeleteComment {
         number: u64,
         id: u64,
+    },
+    /// Lifts the tombstone of a comment or, with none, of the issue, so that it can be stored again.
+    Restore {
+        number: u64,
+        comment: Option<u64>,
     },
     /// All published releases, in place of the stored ones.
     Releases(Vec<Release>),
@@ -138,11 +143,13 @@ impl Writer<'_> {
                     )?,
                 )
             }
-            Change::DeleteComment { number, id } => {
-                let key = (repository, number.cast_signed(), id.cast_signed());
-                self.run("INSERT OR IGNORE INTO deletions VALUES (?, ?, ?)", key)?;
-                let sql = "DELETE FROM comments WHERE repository = ? AND number = ? AND id = ?";
-                (number, self.run(sql, key)?)
+            Change::DeleteComment { number, id } => (number, self.delete_comment(number, id)?),
+            Change::Restore { number, comment } => {
+                let sql =
+                    "DELETE FROM deletions WHERE repository = ? AND number = ? AND comment = ?";
+                return self
+                    .run(sql, (repository, number, comment.unwrap_or(0)))
+                    .map(|_| None);
             }
             Change::Releases(releases) => return self.put_releases(&releases).map(|()| None),
             Change::Cursor { name, value } => return self.put_cursor(&name, value).map(|_| None),
@@ -191,6 +198,9 @@ impl Writer<'_> {
     }
 
     fn put_comment(&self, number: u64, comment: &Comment) -> Result<bool> {
+        if comment.hidden {
+            return self.delete_comment(number, comment.id);
+        }
         self.run(
             "INSERT INTO comments
              SELECT ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, iif(?9 = '', url || '#issuecomment-' || ?3, ?9), ?10
@@ -211,6 +221,15 @@ impl Writer<'_> {
                 comment.url,
                 comment.body,
             ],
+        )
+    }
+
+    fn delete_comment(&self, number: u64, id: u64) -> Result<bool> {
+        let key = (self.repository.id, number.cast_signed(), id.cast_signed());
+        self.run("INSERT OR IGNORE INTO deletions VALUES (?, ?, ?)", key)?;
+        self.run(
+            "DELETE FROM comments WHERE repository = ? AND number = ? AND id = ?",
+            key,
         )
     }
 

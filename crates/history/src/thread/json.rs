@@ -42,6 +42,9 @@ pub struct CommentJson {
     html_url: Option<String>,
     #[serde(default)]
     issue_url: Value,
+    /// An object that gives the reason, if the comment is hidden.
+    #[serde(default)]
+    minimized: Value,
     user: Option<UserJson>,
     author_association: Option<String>,
     #[serde(default)]
@@ -157,6 +160,7 @@ impl From<CommentJson> for Comment {
             id: json.id,
             body: json.body.unwrap_or_default(),
             url: json.html_url.unwrap_or_default(),
+            hidden: !matches!(json.minimized, Value::Null | Value::Bool(false)),
             issue_url: json.issue_url.as_str().unwrap_or_default().into(),
             author: author(
                 json.user,
@@ -175,6 +179,7 @@ impl From<Comment> for CommentJson {
             id: comment.id,
             body: Some(comment.body),
             html_url: Some(comment.url),
+            minimized: comment.hidden.then(|| json!({})).into(),
             issue_url: comment.issue_url.into(),
             user: Some(user(&comment.author)),
             performed_via_github_app: app(&comment.author),

@@ -29,7 +29,7 @@ pub struct Thread {
     /// Not stored.
     pub locked: bool,
     pub labels: Vec<String>,
-    /// Such as `Bug` or `Feature`. An organisation names its own.
+    /// Such as `Bug` or `Feature`. An organisation names its own. Not stored.
     pub issue_type: Option<String>,
     /// GitHub lists pull requests among the issues. They are never stored.
     pub is_pull_request: bool,
@@ -51,6 +51,8 @@ pub struct Comment {
     pub url: String,
     /// The issue's address in the API, which is all that tells of its number. Not stored.
     pub issue_url: String,
+    /// A maintainer or its author has hidden it. The store treats it as deleted.
+    pub hidden: bool,
     pub author: Author,
     pub created_at: Time,
     pub updated_at: Option<Time>,
@@ -80,6 +82,15 @@ pub struct Release {
 impl Thread {
     pub fn changed_at(&self) -> Time {
         self.updated_at.unwrap_or(self.created_at)
+    }
+
+    /// A project may sort its issues by label or by type, so rules that name a label match the type too.
+    pub fn labels_and_type(&self) -> Vec<String> {
+        self.labels
+            .iter()
+            .chain(&self.issue_type)
+            .cloned()
+            .collect()
     }
 
     /// The thread as it stood just before `time`.

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde_json::{Value, json};
 
 use super::world::now;
-use super::{IssueKey, Repo, Request, Response, World, auth, graphql, paging, shapes};
+use super::{IssueKey, Repo, Request, Response, World, actions, auth, graphql, paging, shapes};
 
 const MAX_COMMENT: usize = 65_536;
 
@@ -54,6 +54,7 @@ pub fn answer(world: &mut World, request: &Request) -> Response {
     }
     match world.caller(request) {
         Err(refusal) => refusal,
+        Ok(None) if is_graphql => graphql::no_quota(),
         Ok(caller) if is_graphql => world.metered(caller, request, |world| {
             graphql::answer(world, caller, request)
         }),
@@ -204,6 +205,7 @@ fn read_repo(
         [] => Response::json(200, shapes::repository(world, repo)),
         ["issues"] => paging::issues(world, repo, url, request),
         ["issues", "comments"] => paging::comments(world, repo, None, url, request),
+        ["actions" | "check-runs", ..] => actions::answer(world, repo, request, parts, url)?,
         ["releases"] => paging::numbered(url, request, &repo.releases, |page| {
             page.iter()
                 .map(|release| shapes::release(world, repo, release))
@@ -265,6 +267,9 @@ fn on_issue(
 ) -> Option<Response> {
     let repo = &world.repos[&key.0];
     let issue = repo.issues.get(&key.1)?;
+    if repo.issues_disabled && !issue.is_pull_request {
+        return Some(Response::error(410, "Issues are disabled for this repo"));
+    }
     if issue.deleted {
         return Some(Response::error(410, "This issue was deleted"));
     }

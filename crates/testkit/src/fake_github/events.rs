@@ -118,6 +118,18 @@ impl World {
         self.comment_event(key, id, "edited")
     }
 
+    /// Hides or shows a comment. GitHub sends an edit, whose payload does not say which.
+    pub fn hide_comment(&mut self, key: IssueKey, id: i64, hidden: bool) -> Event {
+        let comment = self.comment(key, id);
+        (comment.hidden, comment.updated_at) = (hidden, now());
+        let mut event = self.comment_event(key, id, "edited");
+        event.payload["comment"]
+            .as_object_mut()
+            .unwrap()
+            .remove("minimized");
+        event
+    }
+
     pub fn delete_comment(&mut self, key: IssueKey, id: i64) -> Event {
         let event = self.comment_event(key, id, "deleted");
         let author = super::graphql::actor(&self.comment(key, id).author);

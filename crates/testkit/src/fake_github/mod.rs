@@ -3,6 +3,7 @@
 //! Change the [`World`] as people would. Each change returns the [`Event`] that GitHub would send, to deliver, repeat,
 //! delay or drop.
 
+mod actions;
 mod api;
 mod auth;
 mod events;
@@ -15,6 +16,7 @@ mod world;
 
 use std::sync::{Arc, Mutex, MutexGuard};
 
+pub use actions::{Ending, Job};
 pub use auth::{APP_ID, BOT, jwt, private_key_pem};
 pub use events::{Event, WEBHOOK_SECRET, sign};
 pub use faults::Fault;

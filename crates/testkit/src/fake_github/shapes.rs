@@ -48,10 +48,6 @@ pub fn user(world: &World, login: &str) -> Value {
     )
 }
 
-fn permissions() -> Value {
-    json!({"issues": "write", "contents": "read", "metadata": "read"})
-}
-
 fn events() -> Value {
     json!(["issues", "issue_comment", "push", "repository"])
 }
@@ -59,7 +55,7 @@ fn events() -> Value {
 pub fn app(world: &World) -> Value {
     let app = json!({
         "id": APP_ID, "node_id": "A", "slug": "triage", "name": "triage", "description": null, "owner": user(world, "acme"),
-        "created_at": LONG_AGO, "updated_at": LONG_AGO, "permissions": permissions(), "events": events(),
+        "created_at": LONG_AGO, "updated_at": LONG_AGO, "permissions": world.permissions, "events": events(),
     });
     with_links(app, &world.web, "external html")
 }
@@ -103,7 +99,7 @@ pub fn installation(world: &World, id: i64) -> Value {
     }
     let installation = json!({
         "id": id, "app_id": APP_ID, "app_slug": "triage", "target_id": 1, "target_type": "Organization", "account": account,
-        "single_file_name": null, "repository_selection": "selected", "permissions": permissions(), "events": events(),
+        "single_file_name": null, "repository_selection": "selected", "permissions": world.permissions, "events": events(),
         "created_at": world.installations[&id], "updated_at": world.installations[&id], "suspended_by": null, "suspended_at": null,
     });
     with_links(
@@ -114,7 +110,7 @@ pub fn installation(world: &World, id: i64) -> Value {
 }
 
 pub fn token(world: &World, token: &str) -> Value {
-    json!({"token": token, "expires_at": world.tokens[token].1, "permissions": permissions(), "repository_selection": "selected"})
+    json!({"token": token, "expires_at": world.tokens[token].1, "permissions": world.permissions, "repository_selection": "selected"})
 }
 
 pub fn repository(world: &World, repo: &Repo) -> Value {
@@ -123,7 +119,7 @@ pub fn repository(world: &World, repo: &Repo) -> Value {
     let mut object = json!({
         "id": repo.id, "node_id": "R", "name": name, "full_name": repo.name, "owner": user(world, owner), "private": repo.private,
         "archived": repo.archived, "default_branch": "main", "url": url, "html_url": format!("{}/{}", world.web, repo.name),
-        "has_issues": true, "created_at": LONG_AGO, "updated_at": LONG_AGO, "pushed_at": LONG_AGO,
+        "has_issues": !repo.issues_disabled, "created_at": LONG_AGO, "updated_at": LONG_AGO, "pushed_at": LONG_AGO,
     });
     for (value, names) in [
         (
@@ -170,6 +166,7 @@ pub fn issue(world: &World, repo: &Repo, issue: &Issue) -> Value {
         "html_url": issue_link(world, repo, issue.number), "repository_url": format!("{}/repos/{}", world.api, repo.name),
         "user": user(world, &issue.author), "author_association": association(repo, &issue.author), "labels": labels(world, issue),
         "state": if issue.closed_at.is_some() { "closed" } else { "open" }, "state_reason": issue.state_reason,
+        "type": issue.issue_type.map(|name| json!({"id": 1, "node_id": "T", "name": name, "description": null})),
         "locked": issue.locked, "assignee": null, "milestone": null, "comments": issue.comments.len(),
         "created_at": issue.created_at, "updated_at": issue.updated_at, "closed_at": issue.closed_at,
     });
@@ -196,6 +193,7 @@ pub fn comment(world: &World, repo: &Repo, issue: &Issue, comment: &Comment) -> 
         "author_association": association(repo, &comment.author),
         "url": format!("{issues}/comments/{}", comment.id), "issue_url": format!("{issues}/{}", issue.number),
         "html_url": format!("{}#issuecomment-{}", issue_link(world, repo, issue.number), comment.id),
+        "minimized": comment.hidden.then(|| json!({"reason": "spam"})),
         "performed_via_github_app": (comment.author == BOT).then(|| app(world)),
         "created_at": comment.created_at, "updated_at": comment.updated_at,
     })

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use chrono::{DateTime, SubsecRound, TimeDelta, Utc};
 
 use super::faults::FaultRule;
-use super::{BOT, Request, Response};
+use super::{BOT, Job, Request, Response};
 
 pub const INSTALLATION: i64 = 11;
 pub const REPO: i64 = 100;
@@ -38,6 +38,12 @@ pub struct World {
     pub write_limits: Vec<(usize, Duration)>,
     /// How many items a listing gives before it refuses `page=`.
     pub deepest_page_item: usize,
+    /// What the App, its installations and a workflow's token have been granted.
+    pub permissions: BTreeMap<&'static str, &'static str>,
+    /// The largest `first` that a GraphQL query may ask for without timing out.
+    pub graphql_max_first: usize,
+    /// Issues whose timelines exceed GraphQL's resource limits in a page of more than so many issues.
+    pub graphql_heavy_issues: HashMap<IssueKey, usize>,
     /// Whom tokens write as.
     pub bot: String,
     pub(super) spent: HashMap<(Option<i64>, &'static str), (u64, i64)>,
@@ -53,12 +59,15 @@ pub struct Repo {
     pub installation: Option<i64>,
     pub private: bool,
     pub archived: bool,
+    pub issues_disabled: bool,
     pub issues: BTreeMap<i64, Issue>,
     /// The default branch, by path.
     pub files: BTreeMap<String, String>,
     /// `admin`, `maintain`, `write`, `triage` or `read`, by login.
     pub roles: HashMap<String, &'static str>,
     pub releases: Vec<Release>,
+    /// The jobs of each attempt, by run.
+    pub runs: BTreeMap<i64, Vec<Vec<Job>>>,
 }
 
 #[derive(Clone, Default)]
@@ -70,6 +79,7 @@ pub struct Issue {
     /// Empty for a deleted account.
     pub author: String,
     pub labels: Vec<String>,
+    pub issue_type: Option<&'static str>,
     pub comments: Vec<Comment>,
     pub created_at: DateTime<Utc>,
     pub updated_at: DateTime<Utc>,
@@ -97,6 +107,7 @@ pub struct Comment {
     pub author: String,
     pub body: String,
     pub reactions: Vec<String>,
+    pub hidden: bool,
     pub created_at: DateTime<Utc>,
     pub updated_at: DateTime<Utc>,
 }
@@ -129,6 +140,7 @@ impl Repo {
         self.issues
             .values()
             .filter(|issue| !issue.deleted && issue.transferred_to.is_none())
+            .filter(|issue| issue.is_pull_request || !self.issues_disabled)
     }
 }
 
@@ -152,6 +164,14 @@ impl World {
                 (500, Duration::from_secs(3600)),
             ],
             deepest_page_item: 1000,
+            permissions: BTreeMap::from([
+                ("issues", "write"),
+                ("contents", "read"),
+                ("metadata", "read"),
+                ("pull_requests", "read"),
+            ]),
+            graphql_max_first: 100,
+            graphql_heavy_issues: HashMap::new(),
             bot: BOT.into(),
             spent: HashMap::new(),
             written: HashMap::new(),
@@ -203,6 +223,7 @@ impl World {
             author,
             body,
             reactions: Vec::new(),
+            hidden: false,
             created_at: now(),
             updated_at: now(),
         });

@@ -6,7 +6,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::Report;
-use crate::setup::manifest::{EVENTS, PERMISSIONS};
+use crate::setup::manifest::{EVENTS, OPTIONAL_PERMISSION, PERMISSIONS, all_permissions};
 use triage_github::{App, Error, Refusal};
 
 #[derive(Default, Deserialize)]
@@ -108,9 +108,15 @@ fn check_grants(grants: &Grants, page: &str, report: &mut Report) {
             format!("Add them at {page}"),
         );
     }
+    if let Some(optional) = grants.lacking_optional() {
+        report.warning(
+            "permissions",
+            format!("the App lacks {optional}"),
+            format!("Add it at {page}"),
+        );
+    }
     let needed = |name: &str| {
-        PERMISSIONS
-            .iter()
+        all_permissions()
             .find(|needed| needed.0 == name)
             .map_or(0, |needed| rank(needed.1))
     };
@@ -155,6 +161,16 @@ fn check_installations(profile: &Profile, installations: &[Installation], report
             );
         } else {
             working += 1;
+            if let (Some(optional), None) = (
+                installation.grants.lacking_optional(),
+                profile.grants.lacking_optional(),
+            ) {
+                report.warning(
+                    TOPIC,
+                    format!("{owner} has not accepted {optional}"),
+                    format!("An owner can review the request at {page}"),
+                );
+            }
         }
     }
     if installations.is_empty() {
@@ -169,11 +185,22 @@ fn check_installations(profile: &Profile, installations: &[Installation], report
 }
 
 impl Grants {
+    fn rank_of(&self, permission: &str) -> u8 {
+        self.permissions
+            .get(permission)
+            .map_or(0, |level| rank(level))
+    }
+
+    fn lacking_optional(&self) -> Option<String> {
+        let (name, level, purpose) = OPTIONAL_PERMISSION;
+        (self.rank_of(name) < rank(level))
+            .then(|| format!("{name}: {level}, which it needs only {purpose}"))
+    }
+
     fn lacking(&self) -> Vec<String> {
-        let held = |name: &str| self.permissions.get(name).map_or(0, |level| rank(level));
         let permissions = PERMISSIONS
             .iter()
-            .filter(|(name, level, _)| held(name) < rank(level));
+            .filter(|(name, level, _)| self.rank_of(name) < rank(level));
         let events = EVENTS
             .iter()
             .filter(|event| !self.events.iter().any(|held| held == *event));
