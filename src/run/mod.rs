@@ -1,35 +1,45 @@
 //! Runs a command as if `triage` were not there, while a copy of its output is read as a report.
+//!
+//! One thread waits for the command, one relays its streams, and the caller's reads the transcript.
 
+mod poll;
 mod relay;
 mod signals;
+mod spawn;
+mod stream;
+mod terminal;
+mod transcript;
 
 use std::ffi::OsString;
-use std::io::{self, Read};
-use std::os::unix::process::ExitStatusExt;
+use std::io::{self, Read, Write};
 use std::path::Path;
-use std::process::{Command, ExitCode, ExitStatus};
+use std::process::ExitCode;
+use std::sync::OnceLock;
+use std::thread;
+use std::time::Duration;
 
 use anyhow::{Context, anyhow};
+use libc::{SIGINT, SIGPIPE};
+use rustix::io::retry_on_intr;
+use rustix::process::{Pid, WaitOptions, waitpid};
 
-/// What a shell exits with if a command cannot be run, or is not found.
-const CANNOT_RUN: u8 = 126;
-const NOT_FOUND: u8 = 127;
+use stream::Stream;
 
-#[derive(Clone, Copy)]
-pub enum Ending {
+/// After a failure, the error may still be on its way through a `tee` or a logger.
+const GRACE_AFTER_FAILURE: Duration = Duration::from_secs(2);
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Status {
     Exited(u8),
     Killed(i32),
 }
 
-impl Ending {
+impl Status {
     /// False after success, and where the user or a closed pipe stopped the command.
     pub fn is_failure(self) -> bool {
-        let signal = match self {
-            Self::Exited(0) => return false,
-            Self::Exited(code) => i32::from(code) - 128,
-            Self::Killed(signal) => signal,
-        };
-        !signals::was_asked_to_stop() && ![libc::SIGINT, libc::SIGPIPE].contains(&signal)
+        self != Self::Exited(0)
+            && !signals::was_asked_to_end()
+            && !matches!(self.signal(), Some(SIGINT | SIGPIPE))
     }
 
     /// Ends this process as the command ended.
@@ -43,22 +53,24 @@ impl Ending {
         }
     }
 
-    fn of(status: ExitStatus) -> Self {
-        status
-            .signal()
-            .map_or(Self::Exited(status.code().unwrap_or(1) as u8), Self::Killed)
+    /// The signal that killed it. A shell passes that on as a status above 128.
+    fn signal(self) -> Option<i32> {
+        match self {
+            Self::Killed(signal) => Some(signal),
+            Self::Exited(code @ 129..160) => Some(i32::from(code) - 128),
+            Self::Exited(_) => None,
+        }
     }
 
-    /// A last line for the report. A program that a signal kills says nothing itself.
-    fn last_words(self, name: &str) -> String {
-        match self {
-            Self::Killed(signal) => format!(
+    /// A last line for the report, since a program that a signal kills prints nothing.
+    fn describe(self, name: &str) -> String {
+        match (self, self.signal()) {
+            (_, None) => String::new(),
+            (Self::Exited(code), _) => format!("{name} exited with status {code}\n"),
+            (Self::Killed(signal), _) => format!(
                 "{name} terminated by {}: killed by signal {signal}\n",
                 signals::name(signal)
             ),
-            // This is how a shell passes on the death of its last command.
-            Self::Exited(code @ 129..160) => format!("{name} exited with status {code}\n"),
-            Self::Exited(_) => String::new(),
         }
     }
 }
@@ -68,54 +80,90 @@ pub fn run<T>(
     program: &Path,
     arguments: &[OsString],
     read: impl FnOnce(Box<dyn Read>) -> T,
-) -> anyhow::Result<(Ending, T)> {
+) -> anyhow::Result<(Status, T)> {
     let name = program.display().to_string();
-    let mut command = Command::new(program);
-    let streams =
-        relay::connect(command.args(arguments)).context("cannot open pipes for the command")?;
+    let (mut writer, reader) = transcript::channel();
+    let (streams, outputs) =
+        stream::connect(&writer).context("cannot open pipes for the command")?;
     signals::catch();
-    let started = command.spawn();
-    // It holds the writing ends of the streams.
-    drop(command);
-    let child = match started {
-        Ok(child) => child,
+    let child = match spawn::spawn(program, arguments, outputs) {
+        Ok(child) => Pid::from_child(&child),
         Err(error) => {
             signals::release();
-            let (code, message) = refusal(program, &error);
-            let line = format!("triage: {name}: {message}\n");
-            let _ = io::Write::write_all(&mut io::stderr(), line.as_bytes());
-            return Ok((Ending::Exited(code), read(Box::new(io::Cursor::new(line)))));
+            let (code, message) = spawn::describe_error(program, &error);
+            print_error(&name, &message, &mut writer);
+            drop((writer, streams));
+            return Ok((Status::Exited(code), read(Box::new(reader))));
         }
     };
-    signals::forward_to(child.id());
-    let (sender, copy) = relay::copy_channel();
-    let relay = std::thread::spawn(move || {
-        let ending = relay::until_exit(child, streams, &sender).map(Ending::of)?;
-        let _ = sender.send(ending.last_words(&name).into_bytes());
-        io::Result::Ok(ending)
-    });
-    let text = read(Box::new(copy));
-    let ending = relay
+    signals::forward_to(child);
+    let supervisor = thread::spawn(move || supervise(&name, child, streams, writer));
+    let text = read(Box::new(reader));
+    let status = supervisor
         .join()
         .map_err(|_| anyhow!("the relay of the output stopped"))?;
-    Ok((ending.context("cannot wait for the command")?, text))
+    Ok((status.context("cannot wait for the command")?, text))
 }
 
-/// The status and the words of a shell that cannot start the program.
-fn refusal(program: &Path, error: &io::Error) -> (u8, String) {
-    let is_path = program.components().count() > 1;
-    match error.raw_os_error() {
-        Some(libc::ENOENT) if !is_path => (NOT_FOUND, "command not found".to_owned()),
-        Some(libc::ENOENT) if program.exists() => (
-            NOT_FOUND,
-            "cannot execute: required file not found".to_owned(),
-        ),
-        Some(libc::ENOENT) => (NOT_FOUND, "No such file or directory".to_owned()),
-        Some(libc::ENOEXEC) => (
-            CANNOT_RUN,
-            "cannot execute binary file: Exec format error".to_owned(),
-        ),
-        Some(libc::EACCES) => (CANNOT_RUN, "Permission denied".to_owned()),
-        _ => (CANNOT_RUN, error.to_string()),
+/// Relays the output until the command ends. Lost output is never a success.
+fn supervise(
+    name: &str,
+    child: Pid,
+    streams: Vec<Stream>,
+    mut transcript: transcript::Writer,
+) -> io::Result<Status> {
+    let ended = OnceLock::new();
+    let relayed = thread::scope(|scope| {
+        scope.spawn(|| {
+            ended.get_or_init(|| wait(child));
+            signals::release();
+        });
+        relay::relay(streams, || {
+            let has_failed = ended.get()?.is_ok_and(Status::is_failure);
+            Some(if has_failed {
+                GRACE_AFTER_FAILURE
+            } else {
+                poll::TICK
+            })
+        })
+    });
+    let mut status = (*ended.wait())?;
+    if let Err(error) = relayed {
+        print_error(name, &format!("write error: {error}"), &mut transcript);
+        // That SIGPIPE came from closing the stream.
+        if status == Status::Exited(0) || status.signal() == Some(SIGPIPE) {
+            status = Status::Exited(1);
+        }
     }
+    transcript.write(status.describe(name).as_bytes());
+    Ok(status)
+}
+
+/// Waits for the command to end, and is suspended whenever Ctrl-Z suspends the command.
+fn wait(child: Pid) -> rustix::io::Result<Status> {
+    loop {
+        let Some((_, status)) = retry_on_intr(|| waitpid(Some(child), WaitOptions::UNTRACED))?
+        else {
+            continue;
+        };
+        if let Some(code) = status.exit_status() {
+            return Ok(Status::Exited(code as u8));
+        }
+        if let Some(signal) = status.terminating_signal() {
+            return Ok(Status::Killed(signal));
+        }
+        // A full-screen program has just restored the terminal, and the relay must pass that on.
+        // Our own SIGTSTP, too, may not have been handled yet.
+        thread::sleep(3 * poll::TICK);
+        if signals::take_suspend_request() || status.stopping_signal() == Some(libc::SIGTSTP) {
+            signals::suspend();
+        }
+    }
+}
+
+/// Prints an error of our own, which is diagnosed like one of the command's.
+fn print_error(name: &str, message: &str, transcript: &mut transcript::Writer) {
+    let line = format!("triage: {name}: {message}\n");
+    let _ = io::stderr().write_all(line.as_bytes());
+    transcript.write(line.as_bytes());
 }

@@ -6,17 +6,21 @@ use std::ptr;
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicBool, AtomicI32};
 
-use libc::{SIGALRM, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, c_int, c_void};
+use libc::{
+    SIGALRM, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGTSTP, SIGUSR1, SIGUSR2, SIGXFSZ, c_int, c_void,
+};
 use rustix::process::{Pid, Resource, Rlimit, Signal, kill_process, setrlimit};
 
-const STOPPING: [c_int; 4] = [SIGHUP, SIGINT, SIGQUIT, SIGTERM];
-const OTHERS: [c_int; 3] = [SIGUSR1, SIGUSR2, SIGALRM];
+const ENDING: [c_int; 4] = [SIGHUP, SIGINT, SIGQUIT, SIGTERM];
+/// SIGXFSZ comes to us when the command's output passes `ulimit -f`.
+const OTHERS: [c_int; 5] = [SIGUSR1, SIGUSR2, SIGALRM, SIGTSTP, SIGXFSZ];
 
 /// The command's process id, or 0 while there is none.
 static CHILD: AtomicI32 = AtomicI32::new(0);
 /// A signal that came before the command had started.
 static EARLY: AtomicI32 = AtomicI32::new(0);
-static ASKED_TO_STOP: AtomicBool = AtomicBool::new(false);
+static ASKED_TO_END: AtomicBool = AtomicBool::new(false);
+static ASKED_TO_SUSPEND: AtomicBool = AtomicBool::new(false);
 
 pub fn catch() {
     set_handlers(
@@ -24,9 +28,9 @@ pub fn catch() {
     );
 }
 
-pub fn forward_to(child: u32) {
-    CHILD.store(child as i32, SeqCst);
-    send(child as i32, EARLY.swap(0, SeqCst));
+pub fn forward_to(child: Pid) {
+    CHILD.store(child.as_raw_pid(), SeqCst);
+    send(child.as_raw_pid(), EARLY.swap(0, SeqCst));
 }
 
 /// Sends nothing if the process id or the signal is 0.
@@ -42,8 +46,20 @@ pub fn release() {
     set_handlers(libc::SIG_DFL);
 }
 
-pub fn was_asked_to_stop() -> bool {
-    ASKED_TO_STOP.load(SeqCst)
+pub fn was_asked_to_end() -> bool {
+    ASKED_TO_END.load(SeqCst)
+}
+
+/// Whether a SIGTSTP has come since the last call.
+pub fn take_suspend_request() -> bool {
+    ASKED_TO_SUSPEND.swap(false, SeqCst)
+}
+
+/// Stops this process, so that the shell sees a stopped job. When it continues, so does the command.
+pub fn suspend() {
+    raise_with_default_action(SIGTSTP);
+    catch();
+    send(CHILD.load(SeqCst), libc::SIGCONT);
 }
 
 /// Returns only if the signal is blocked.
@@ -58,6 +74,10 @@ pub fn die_of(signal: c_int) {
     );
     #[cfg(target_os = "linux")]
     let _ = rustix::process::set_dumpable_behavior(rustix::process::DumpableBehavior::NotDumpable);
+    raise_with_default_action(signal);
+}
+
+fn raise_with_default_action(signal: c_int) {
     // SAFETY: neither call takes a pointer.
     unsafe {
         libc::signal(signal, libc::SIG_DFL);
@@ -76,7 +96,7 @@ pub fn name(signal: c_int) -> &'static str {
         libc::SIGTRAP => "SIGTRAP",
         libc::SIGSYS => "SIGSYS",
         libc::SIGXCPU => "SIGXCPU",
-        libc::SIGXFSZ => "SIGXFSZ",
+        SIGXFSZ => "SIGXFSZ",
         SIGTERM => "SIGTERM",
         SIGHUP => "SIGHUP",
         SIGQUIT => "SIGQUIT",
@@ -87,7 +107,7 @@ pub fn name(signal: c_int) -> &'static str {
 
 /// A signal that is ignored, as under `nohup`, stays so, and the command inherits that.
 fn set_handlers(handler: libc::sighandler_t) {
-    for signal in STOPPING.into_iter().chain(OTHERS) {
+    for signal in ENDING.into_iter().chain(OTHERS) {
         // SAFETY: an all-zero `sigaction` is valid, and `forward` makes only calls that a handler may.
         unsafe {
             let mut action: libc::sigaction = std::mem::zeroed();
@@ -102,13 +122,14 @@ fn set_handlers(handler: libc::sighandler_t) {
 }
 
 extern "C" fn forward(signal: c_int, info: *mut libc::siginfo_t, _: *mut c_void) {
-    ASKED_TO_STOP.fetch_or(STOPPING.contains(&signal), SeqCst);
+    ASKED_TO_END.fetch_or(ENDING.contains(&signal), SeqCst);
+    ASKED_TO_SUSPEND.fetch_or(signal == SIGTSTP, SeqCst);
     // SAFETY: with `SA_SIGINFO` the kernel passes a valid pointer.
     let is_from_kernel = unsafe { (*info).si_code > 0 && (*info).si_pid() == 0 };
     match CHILD.load(SeqCst) {
         0 => EARLY.store(signal, SeqCst),
         // The terminal has sent its Ctrl-C to the command too, and a second one can mean "stop at once".
-        _ if is_from_kernel && matches!(signal, SIGINT | SIGQUIT) => {}
+        _ if is_from_kernel && matches!(signal, SIGINT | SIGQUIT | SIGTSTP) => {}
         child => send(child, signal),
     }
 }

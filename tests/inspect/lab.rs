@@ -100,6 +100,19 @@ impl Lab {
         command
     }
 
+    /// A shell in which `$TRIAGE` is the binary, with the settings that `triage` gives it.
+    pub fn triage_by(&self, shell: &str) -> Command {
+        let (triage, mut shell) = (command::triage(), self.command(shell));
+        for (name, value) in triage.get_envs() {
+            match value {
+                Some(value) => shell.env(name, value),
+                None => shell.env_remove(name),
+            };
+        }
+        shell.env("TRIAGE", triage.get_program()).env("LC_ALL", "C");
+        shell
+    }
+
     /// What the real loader makes of a command.
     pub fn execute(&self, command: &str) -> Output {
         self.command("bash")

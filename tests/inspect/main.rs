@@ -9,3 +9,4 @@ mod logs;
 mod running;
 mod symbols;
 mod system;
+mod terminal;
