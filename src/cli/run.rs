@@ -4,6 +4,8 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
+use regex::Regex;
+
 use super::inspection::HostFiles;
 use super::output::{self, Format, View};
 use super::place::Place;
@@ -39,7 +41,7 @@ pub struct Args {
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let project = args.project.load(args.place.repo.as_deref())?;
-    let (ending, scanned) =
+    let (status, scanned) =
         crate::run::run(Path::new(&args.command[0]), &args.command[1..], |text| {
             // A command may well print nothing, which is no error here.
             let report = Report::default().with_optional_log(Input::stream("output", text));
@@ -69,12 +71,12 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         anyhow::Ok(())
     };
     // Whatever becomes of the diagnosis, the status is the command's.
-    if ending.is_failure()
+    if status.is_failure()
         && let Err(error) = report()
     {
         output::warn(&format!("{error:#}"));
     }
-    Ok(ending.pass_on())
+    Ok(status.pass_on())
 }
 
 /// The program may stand behind `env`, `timeout` or `sh -c`, and may have just been built.
@@ -85,10 +87,7 @@ fn context(args: &Args) -> anyhow::Result<LogContext> {
         .chain(whole.flat_map(|argument| argument.split([' ', ';', '&', '|'])))
         .collect();
     let mut environment = Environment::current();
-    let mut assigned = words
-        .iter()
-        .filter_map(|word| word.strip_prefix("LD_LIBRARY_PATH="));
-    if let Some(folders) = assigned.next_back() {
+    if let Some(folders) = library_path_in(&args.command) {
         let inherited = environment.library_path.to_string_lossy();
         environment.library_path = folders
             .replace(['"', '\''], "")
@@ -109,4 +108,16 @@ fn context(args: &Args) -> anyhow::Result<LogContext> {
         folders: Vec::new(),
         environment,
     })
+}
+
+/// The last assignment to `LD_LIBRARY_PATH`: an argument of `env`, or a word of a script for `sh -c`.
+fn library_path_in(command: &[OsString]) -> Option<&str> {
+    let assignment =
+        Regex::new(r#"^LD_LIBRARY_PATH=(\S*)$|\bLD_LIBRARY_PATH=((?:'[^']*'|"[^"]*"|[^\s;&|])*)"#)
+            .ok()?;
+    let arguments = command.iter().filter_map(|argument| argument.to_str());
+    let last = arguments
+        .flat_map(|argument| assignment.captures_iter(argument))
+        .last()?;
+    Some(last.get(1).or(last.get(2))?.as_str())
 }

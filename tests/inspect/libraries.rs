@@ -217,7 +217,7 @@ fn any_librarys_versions_are_checked() {
 }
 
 #[test]
-fn each_missing_library_is_a_finding_and_a_proof_is_not_hidden_by_a_known_name() {
+fn each_missing_library_is_one_finding_with_the_proof_before_what_its_name_suggests() {
     let lab = Lab::new();
     lab.c("cuda/libcudart.so.12", RING, "");
     lab.c("lib/libbell.so", "int bell;", "");
@@ -235,15 +235,10 @@ fn each_missing_library_is_a_finding_and_a_proof_is_not_hidden_by_a_known_name()
         .collect();
     assert_eq!(
         signatures,
-        [
-            "shared-library-not-found",
-            "cuda-library-not-found",
-            "shared-library-not-found"
-        ]
+        ["shared-library-not-found", "shared-library-not-found"]
     );
-    assert_confirms(
-        &lab.explain(&stderr(&lab.execute("bin/app")), "--inspect"),
-        "folder-not-searched",
-        &[],
-    );
+    assert_eq!(proof_of(&diagnosis, "built-for-another-cuda"), None);
+    let explained = lab.explain(&stderr(&lab.execute("bin/app")), "--inspect");
+    assert_confirms(&explained, "folder-not-searched", &[]);
+    assert_eq!(explained["findings"].as_array().unwrap().len(), 1);
 }

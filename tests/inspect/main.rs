@@ -7,6 +7,7 @@ mod lab;
 mod libraries;
 mod logs;
 mod running;
+mod search;
 mod symbols;
 mod system;
 mod terminal;

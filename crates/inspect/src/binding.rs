@@ -47,7 +47,9 @@ impl Analysis<'_> {
                 .with_word("inspect.plugin_of", host.name()),
             None => symbol.explain(),
         };
-        fault.with("inspect.wanted", &symbol.wanted.readable())
+        fault
+            .with("inspect.wanted", &symbol.wanted.readable())
+            .with_privilege(self.process.loader.privilege)
     }
 }
 

@@ -3,6 +3,7 @@
 use std::path::{Component, Path};
 
 use super::elf::{Elf, file_name};
+use super::privilege::Privilege;
 use super::process::Object;
 use super::search::is_in_system;
 use triage_engine::facts::Observations;
@@ -64,6 +65,13 @@ impl Fault {
         self.with(fact, &shown(path))
     }
 
+    pub fn with_privilege(self, privilege: Option<Privilege>) -> Self {
+        match privilege {
+            Some(privilege) => self.with_word("inspect.privilege", privilege.into()),
+            None => self,
+        }
+    }
+
     /// The loaded file that falls short.
     pub fn with_library(self, library: &Object) -> Self {
         let kind = match (
@@ -76,7 +84,7 @@ impl Fault {
         };
         self.with_path("inspect.library", &library.elf.path)
             .with_word("inspect.library_kind", kind)
-            .with_word("inspect.found_through", library.found_via.name())
+            .with_word("inspect.found_through", library.found_via.into())
     }
 
     /// A file that would do, but is not loaded. `origin` is the folder of the file that needs it.

@@ -57,6 +57,7 @@ impl Analysis<'_> {
         let versioned = (0..self.process.objects.len()).filter(|_| !self.process.loader.is_musl);
         libraries
             .chain(versioned.flat_map(|index| self.missing_versions(index)))
+            .map(|fault| fault.with_privilege(self.process.loader.privilege))
             .collect()
     }
 
@@ -129,7 +130,7 @@ impl Analysis<'_> {
             }
             (None, Some(copy)) if self.is_on_an_ancestors_runpath(missing, &copy.path) => {
                 fault("library-elsewhere", NOT_FOUND)
-                    .with_word("inspect.found_through", Via::Runpath.name())
+                    .with_word("inspect.found_through", Via::Runpath.into())
             }
             (None, Some(_)) => fault("library-elsewhere", NOT_FOUND),
             (None, None) => match self.other_version_of(&missing.name) {
@@ -149,6 +150,12 @@ impl Analysis<'_> {
         let fault = self.hosts.iter().fold(fault, |fault, host| {
             fault.with_word("inspect.plugin_of", host.name())
         });
+        let skips_defaults = self.process.loader.skips_default_folders(&requester.elf);
+        let fault = if skips_defaults {
+            fault.with_word("inspect.nodeflib", "yes")
+        } else {
+            fault
+        };
         fault.with_list("inspect.searched", &self.searched(missing))
     }
 

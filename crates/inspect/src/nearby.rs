@@ -33,6 +33,7 @@ pub fn libraries(process: &Process) -> Vec<Neighbour> {
         .collect();
     let places: Vec<_> = (0..process.objects.len())
         .flat_map(|index| process.loader.places(&process.chain(index)))
+        .chain(process.loader.ignored_folders(&process.chain(0)[0]))
         .collect();
     let folders = |is_default: bool| {
         places

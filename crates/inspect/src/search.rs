@@ -2,10 +2,13 @@
 
 use std::ffi::{OsStr, OsString};
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Component, Path, PathBuf};
 
 use super::cache;
 use super::elf::{Architecture, Elf, file_name};
+use super::hwcaps::Hwcaps;
+use super::privilege::{Privilege, is_set_user_id};
 
 /// More folders in one list than this are a sign of damage.
 const MAX_FOLDERS: usize = 512;
@@ -27,27 +30,20 @@ impl Environment {
 }
 
 /// What leads the loader to a file.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, strum::IntoStaticStr)]
 pub enum Via {
+    #[strum(serialize = "its full path")]
     FullPath,
+    #[strum(serialize = "RPATH")]
     Rpath,
+    #[strum(serialize = "LD_LIBRARY_PATH")]
     LibraryPath,
+    #[strum(serialize = "RUNPATH")]
     Runpath,
+    #[strum(serialize = "ld.so.cache")]
     Cache,
+    #[strum(serialize = "the default folders")]
     DefaultFolders,
-}
-
-impl Via {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::FullPath => "its full path",
-            Self::Rpath => "RPATH",
-            Self::LibraryPath => "LD_LIBRARY_PATH",
-            Self::Runpath => "RUNPATH",
-            Self::Cache => "ld.so.cache",
-            Self::DefaultFolders => "the default folders",
-        }
-    }
 }
 
 /// A file that asks for a library, and the folder that `$ORIGIN` stands for in it.
@@ -64,7 +60,10 @@ pub struct Loader {
     /// The loader's own file, where it is known.
     pub path: Option<PathBuf>,
     pub cache: Vec<(String, PathBuf)>,
+    /// If the program has one, the loader distrusts the environment and `$ORIGIN`.
+    pub privilege: Option<Privilege>,
     cache_path: Option<PathBuf>,
+    hwcaps: Hwcaps,
     default_folders: Vec<PathBuf>,
     environment: Environment,
 }
@@ -95,7 +94,15 @@ impl Loader {
             (None, Some(folder)) => (Some(folder.with_file_name("etc/ld.so.cache")), vec![folder]),
             (None, None) => (Some("/etc/ld.so.cache".into()), glibc_folders(architecture)),
         };
+        let runs_here =
+            Architecture::of_this_machine().is_some_and(|machine| machine.runs(architecture));
+        let glibc = path
+            .as_deref()
+            .filter(|_| runs_here && musl_name.is_none())
+            .and_then(|path| Elf::open_for(path, architecture).ok());
         Self {
+            hwcaps: Hwcaps::of(glibc.as_ref(), architecture),
+            privilege: Privilege::gained_by(&first.path).filter(|_| first.dynamic.is_program),
             architecture,
             is_musl: musl_name.is_some(),
             path,
@@ -111,10 +118,21 @@ impl Loader {
             .ok()
             .filter(|_| !self.is_musl)
             .unwrap_or_default();
-        let names = [&self.environment.preload, &listed]
-            .into_iter()
-            .flat_map(|list| list.split([':', ' ', '\n', '\t']));
+        let is_allowed = |name: &&str| {
+            let is_marked = |folder: &PathBuf| is_set_user_id(&folder.join(name));
+            self.privilege.is_none()
+                || !self.is_musl
+                    && !name.contains('/')
+                    && self.default_folders.iter().any(is_marked)
+        };
+        let separators = [':', ' ', '\n', '\t'];
+        let names = self
+            .environment
+            .preload
+            .split(separators)
+            .filter(is_allowed);
         names
+            .chain(listed.split(separators))
             .filter(|name| !name.is_empty())
             .map(str::to_owned)
             .collect()
@@ -127,11 +145,7 @@ impl Loader {
             return Vec::new();
         };
         let listed = |file: &Requester<'_>, list: &Option<String>, via| {
-            self.folders(
-                list.as_deref().unwrap_or_default().as_ref(),
-                file.origin,
-                via,
-            )
+            self.folders(list.as_deref().unwrap_or_default().as_ref(), file, via)
         };
         let rpath = |file| listed(file, &file.elf.dynamic.rpath, Via::Rpath);
         let runpath = |file| listed(file, &file.elf.dynamic.runpath, Via::Runpath);
@@ -139,11 +153,9 @@ impl Loader {
         if !self.is_musl && asker.elf.dynamic.runpath.is_none() {
             places.extend(chain.iter().flat_map(rpath));
         }
-        places.extend(self.folders(
-            &self.environment.library_path,
-            program.origin,
-            Via::LibraryPath,
-        ));
+        if self.privilege.is_none() {
+            places.extend(self.folders(&self.environment.library_path, program, Via::LibraryPath));
+        }
         if self.is_musl {
             places.extend(
                 chain
@@ -153,12 +165,12 @@ impl Loader {
         } else {
             places.extend(runpath(asker));
         }
-        if !asker.elf.dynamic.skips_default_folders {
-            places.extend(
-                self.cache_path
-                    .iter()
-                    .map(|path| (path.clone(), Via::Cache)),
-            );
+        places.extend(
+            self.cache_path
+                .iter()
+                .map(|path| (path.clone(), Via::Cache)),
+        );
+        if !self.skips_default_folders(asker.elf) {
             places.extend(
                 self.default_folders
                     .iter()
@@ -168,95 +180,128 @@ impl Loader {
         places
     }
 
+    /// Whether the file was linked with `-z nodefaultlib`, which musl ignores.
+    pub fn skips_default_folders(&self, file: &Elf) -> bool {
+        file.dynamic.skips_default_folders && !self.is_musl
+    }
+
+    /// The folders of `LD_LIBRARY_PATH`, if the loader ignores it.
+    pub fn ignored_folders(&self, program: &Requester<'_>) -> Vec<(PathBuf, Via)> {
+        let ignored = self
+            .privilege
+            .map(|_| self.environment.library_path.as_os_str());
+        self.folders(ignored.unwrap_or_default(), program, Via::LibraryPath)
+    }
+
     /// Each path to try for a library, in order.
     pub fn candidates(&self, name: &str, chain: &[Requester<'_>]) -> Vec<(PathBuf, Via)> {
+        let Some(asker) = chain.first() else {
+            return Vec::new();
+        };
         if name.contains('/') {
-            return chain
-                .iter()
-                .take(1)
-                .map(|asker| (self.expand(name, asker.origin), Via::FullPath))
-                .collect();
+            return Vec::from_iter(self.expand(name, asker).map(|path| (path, Via::FullPath)));
         }
         let mut candidates = Vec::new();
         for (place, via) in self.places(chain) {
             if via == Via::Cache {
-                candidates.extend(
-                    self.cache
-                        .iter()
-                        .filter(|(cached, _)| cached == name)
-                        .map(|(_, path)| (path.clone(), via)),
-                );
+                candidates.extend(self.cached(name, asker.elf).map(|path| (path.clone(), via)));
             } else {
-                candidates.extend(
-                    self.processor_levels()
-                        .map(|level| (place.join("glibc-hwcaps").join(level).join(name), via)),
-                );
-                candidates.push((place.join(name), via));
+                let subfolders = self.hwcaps.subfolders.iter();
+                candidates
+                    .extend(subfolders.map(|subfolder| (place.join(subfolder).join(name), via)));
             }
         }
         candidates
     }
 
-    pub fn folders(&self, list: &OsStr, origin: &Path, via: Via) -> Vec<(PathBuf, Via)> {
-        let folder = |entry: PathBuf| match entry.to_str() {
-            Some("") => ".".into(),
-            Some(entry) => self.expand(entry, origin),
-            None => entry,
+    /// With `-z nodefaultlib`, the loader gives up on the cache if its entry is below a default folder.
+    fn cached(&self, name: &str, asker: &Elf) -> impl Iterator<Item = &PathBuf> {
+        let is_barred = |path: &Path| {
+            self.skips_default_folders(asker)
+                && self.is_below_default_folder(path)
+                && Elf::open_for(path, self.architecture).is_ok()
         };
-        let entries = std::env::split_paths(list).filter(|_| !list.is_empty());
+        let entries = self.cache.iter().filter(move |(cached, _)| cached == name);
+        entries
+            .map(|(_, path)| path)
+            .take_while(move |path| !is_barred(path))
+    }
+
+    /// Splits a search path of `file`.
+    fn folders(&self, list: &OsStr, file: &Requester<'_>, via: Via) -> Vec<(PathBuf, Via)> {
+        let separators: &[u8] = match (self.is_musl, via) {
+            (true, _) => b":\n",
+            (false, Via::LibraryPath) => b":;",
+            (false, _) => b":",
+        };
+        let folder = |entry: &[u8]| match str::from_utf8(entry) {
+            Ok("") => (!self.is_musl && !list.is_empty()).then(|| ".".into()),
+            Ok(entry) if !(self.is_musl && via == Via::LibraryPath) => self.expand(entry, file),
+            _ => Some(OsStr::from_bytes(entry).into()),
+        };
+        let entries = list.as_bytes().split(|byte| separators.contains(byte));
         entries
             .take(MAX_FOLDERS)
-            .map(|entry| (folder(entry), via))
+            .filter_map(|entry| Some((folder(entry)?, via)))
             .collect()
     }
 
-    fn expand(&self, text: &str, origin: &Path) -> PathBuf {
+    /// Substitutes `$ORIGIN`, `$LIB` and `$PLATFORM`. None if the loader would drop the path.
+    fn expand(&self, text: &str, file: &Requester<'_>) -> Option<PathBuf> {
         let library_folder = self
             .default_folders
             .first()
             .and_then(|folder| folder.strip_prefix("/").ok());
         let variables = [
-            ("ORIGIN", origin.as_os_str()),
+            ("ORIGIN", file.origin.as_os_str()),
             (
                 "LIB",
                 library_folder.unwrap_or(Path::new("lib")).as_os_str(),
             ),
-            ("PLATFORM", std::env::consts::ARCH.as_ref()),
+            ("PLATFORM", self.hwcaps.platform.as_ref()),
         ];
         let mut pieces = text.split('$');
         let mut path = OsString::from(pieces.next().unwrap_or_default());
+        let mut must_be_trusted = false;
         for piece in pieces {
-            let value_and_rest = variables.iter().find_map(|(name, value)| {
+            let variable = variables.iter().find_map(|&(name, value)| {
                 let bare = piece.strip_prefix(name).filter(|rest| {
                     !rest.starts_with(|c: char| c.is_ascii_alphanumeric() || c == '_')
                 });
                 Some((
-                    *value,
+                    name,
+                    value,
                     bare.or_else(|| piece.strip_prefix(&format!("{{{name}}}")))?,
                 ))
             });
-            let (value, rest) = value_and_rest.unwrap_or(("$".as_ref(), piece));
+            let (name, value, rest) = variable.unwrap_or(("", "$".as_ref(), piece));
+            // Anyone can move a program's origin with a hard link, so a privileged one may use it
+            // only as a path's first component, and only to reach the default folders.
+            if name == "ORIGIN" && self.privilege.is_some() {
+                if !path.is_empty() || !(rest.is_empty() || rest.starts_with('/')) {
+                    return None;
+                }
+                must_be_trusted = file.elf.dynamic.is_program;
+            }
             path.push(value);
             path.push(rest);
         }
-        path.into()
+        let path = PathBuf::from(path);
+        (!must_be_trusted || !self.is_musl && self.is_below_default_folder(&path)).then_some(path)
     }
 
-    /// The subfolders of `glibc-hwcaps` that this processor can use, best first.
-    fn processor_levels(&self) -> impl Iterator<Item = &'static str> {
-        #[cfg(target_arch = "x86_64")]
-        let levels = [
-            ("x86-64-v4", is_x86_feature_detected!("avx512vl")),
-            ("x86-64-v3", is_x86_feature_detected!("avx2")),
-            ("x86-64-v2", is_x86_feature_detected!("sse4.2")),
-        ];
-        #[cfg(not(target_arch = "x86_64"))]
-        let levels: [(&str, bool); 0] = [];
-        let applies = !self.is_musl && Architecture::of_this_machine() == Some(self.architecture);
-        levels
-            .into_iter()
-            .filter(move |(_, is_supported)| applies && *is_supported)
-            .map(|(level, _)| level)
+    /// The loader compares the text, with `..` resolved and no link followed.
+    fn is_below_default_folder(&self, path: &Path) -> bool {
+        let mut normal = PathBuf::new();
+        for component in path.components() {
+            match component {
+                Component::ParentDir => _ = normal.pop(),
+                _ => normal.push(component),
+            }
+        }
+        self.default_folders
+            .iter()
+            .any(|folder| normal.starts_with(folder))
     }
 }
 

@@ -35,7 +35,7 @@ pub const CODE_FACTS: [(&str, &str); 9] = [
 ];
 
 /// The names that an inspector may give. `docs/inspect.md` describes them.
-pub const INSPECTION_FACTS: [&str; 19] = [
+pub const INSPECTION_FACTS: [&str; 21] = [
     "inspect.fault",
     "inspect.file",
     "inspect.file_kind",
@@ -55,4 +55,6 @@ pub const INSPECTION_FACTS: [&str; 19] = [
     "inspect.libraries",
     "inspect.registrar",
     "inspect.opens_plugins",
+    "inspect.privilege",
+    "inspect.nodeflib",
 ];

@@ -72,6 +72,7 @@ pub(crate) fn run_stages(
     {
         findings[0] = lead;
     }
+    merge_into_proven(&mut findings);
     let (intent, tells_of_failure) = intent::read(knowledge, scan, !findings.is_empty());
     let lines = options.lines.then(|| lines::marked(scan, &matches));
     Diagnosis {
@@ -87,6 +88,30 @@ pub(crate) fn run_stages(
             .map(|found| found.entry.id.to_string())
             .collect(),
         ..Diagnosis::default()
+    }
+}
+
+/// Inspection may prove a general signature where a specific one, such as CUDA's, matches the same
+/// line. That is one error: the specific causes join the proven finding, after the proof.
+fn merge_into_proven(findings: &mut Vec<Finding>) {
+    let is_confirmed = |cause: &Cause| cause.inspection == Some(Proof::Confirmed);
+    let is_proven = |finding: &Finding| finding.causes.first().is_some_and(is_confirmed);
+    for index in (0..findings.len()).rev() {
+        let specific = &findings[index];
+        let proven = findings.iter().position(|other| {
+            is_proven(other) && !is_proven(specific) && other.evidence[0] == specific.evidence[0]
+        });
+        if let Some(proven) = proven {
+            let mut added = std::mem::take(&mut findings[index].causes);
+            let causes = &mut findings[proven].causes;
+            added.retain(|new| causes.iter().all(|cause| cause.id != new.id));
+            let after_proof = causes
+                .iter()
+                .take_while(|cause| is_confirmed(cause))
+                .count();
+            causes.splice(after_proof..after_proof, added);
+            findings.remove(index);
+        }
     }
 }
 

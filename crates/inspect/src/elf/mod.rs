@@ -81,6 +81,11 @@ impl Elf {
             .unwrap_or_else(|| self.file_name())
     }
 
+    /// Whether these bytes are anywhere in the file.
+    pub fn contains(&self, text: &str) -> bool {
+        memchr::memmem::find(&self.data, text.as_bytes()).is_some()
+    }
+
     fn read(path: &Path, wanted: Option<Architecture>) -> Result<Self, Unreadable> {
         // Opening a pipe or a device could block, or have effects.
         let metadata = fs::metadata(path)?;
