@@ -229,3 +229,17 @@ fn two_reports_that_say_almost_nothing_are_not_alike() {
         false
     );
 }
+
+#[test]
+fn search_finds_a_title_by_a_word_of_the_issue_form_or_by_a_number() {
+    let form = "### Backend\n\nCUDA\n\n### What happened";
+    let others = (10..30).map(|number| issue(number, 2, "Slow to start", form));
+    let tracker = Tracker::with(others.chain([
+        issue(1, 2, "CUDA runs out of memory", form),
+        issue(2, 2, "Black window on a 4090", form),
+        issue(3, 2, "No tiles since 6.1.2", form),
+    ]));
+    for (query, number) in [("cuda", 1), ("4090", 2), ("6.1.2", 3)] {
+        assert_eq!(tracker.search(query).first(), Some(&number), "{query}");
+    }
+}

@@ -6,6 +6,7 @@ mod duplicates;
 mod endings;
 mod releases;
 mod shapes;
+mod trust;
 
 use serde_json::{Value, json};
 use triage_testkit::tracker::{Issue, SYMBOL_ERROR, Tracker, issue, url};

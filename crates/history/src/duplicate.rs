@@ -8,6 +8,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use crate::word_list::is_listed;
+
 /// How many bytes on each side of the word are read.
 const CONTEXT: usize = 120;
 
@@ -141,8 +143,4 @@ fn is_link(word: &str) -> bool {
 /// Without the punctuation that follows it.
 fn bare(word: &str) -> &str {
     word.trim_end_matches([',', '.', ':', ';', '!', '?', ')', '*'])
-}
-
-fn is_listed(list: &str, word: &str) -> bool {
-    list.split_whitespace().any(|listed| listed == word)
 }

@@ -21,6 +21,7 @@ mod resolve;
 mod search;
 mod store;
 mod thread;
+mod word_list;
 mod written;
 
 pub use history::{History, INDEX_FOLDER};

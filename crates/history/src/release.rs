@@ -108,6 +108,7 @@ mod tests {
                 status: Status::Fixed,
                 solved: true,
                 summary: String::new(),
+                author: None,
                 url: String::new(),
                 via: Some(format!("https://github.com/{via}")),
                 date: day(2),

@@ -25,7 +25,7 @@ pub struct Resolver<'a> {
     pub visible: Vec<Repository>,
     curated: &'a [ResolutionFile],
     /// By repository and number.
-    mined: HashMap<(i64, u64), (CacheKey, Mined)>,
+    mined: HashMap<(i64, u64), (CacheKey, (String, Mined))>,
     releases: HashMap<i64, Vec<Release>>,
 }
 
@@ -115,11 +115,13 @@ impl<'a> Resolver<'a> {
         let mined = known.map_or_else(|| mine(&thread, time), |(_, mined)| mined);
         self.mined.insert(key, (state, mined.clone()));
 
+        let (title, mined) = mined;
         let Mined {
             status,
             solved,
             landed,
             summary,
+            author,
             url,
             via,
             date,
@@ -129,6 +131,7 @@ impl<'a> Resolver<'a> {
             status,
             solved,
             summary,
+            author,
             url,
             via,
             date,
@@ -148,7 +151,7 @@ impl<'a> Resolver<'a> {
             repo: repository.name.clone(),
             number,
             url: thread.url,
-            title: thread.title,
+            title,
             resolution,
             score: 0.0,
             shown: false,

@@ -23,22 +23,45 @@ pub fn search(
     starters: &[Starter],
     limit: usize,
 ) -> Result<Vec<Related>> {
+    // A report's lines are dropped if they are boilerplate, as `CUDA` is in an issue form, or hold
+    // only numbers. Its title never is, so the query is read as a title too.
+    let text = query
+        .excerpt
+        .text
+        .split_whitespace()
+        .collect::<Vec<_>>()
+        .join(" ");
+    let mut query = query.clone();
+    query.excerpt.title.clone_from(&text);
+    let query = &query;
+
     let mut found = Vec::new();
     if let Some((history, repository)) = source {
         let mut analyzer = Analyzer::default();
-        let mut ranked = history
+        let ranked = history
             .indexes
             .search(&history.store, repository, |snapshot| {
                 rank(snapshot, &mut analyzer, query, Asker::default())
             })?;
-        ranked.sort_by(|a, b| closeness(b).total_cmp(&closeness(a)));
+        let titled = history.store.titled(repository, &text)?;
+        let score =
+            |one: &Ranked| closeness(one) + f32::from(titled.binary_search(&one.number).is_ok());
+        let mut scored: Vec<_> = ranked.iter().map(|one| (one.number, score(one))).collect();
+        scored.sort_by(|a, b| b.1.total_cmp(&a.1));
+        // The index has no terms for versions, hashes, folders, parts of words or stop words.
+        let is_unranked = |number: &u64| ranked.iter().all(|one| one.number != *number);
+        scored.extend(
+            titled
+                .into_iter()
+                .rev()
+                .filter(is_unranked)
+                .map(|number| (number, 0.0)),
+        );
+        scored.truncate(limit + resolutions.len());
         let mut resolver = Resolver::new(&history.store, vec![repository.clone()], resolutions);
-        for one in ranked.iter().take(limit + resolutions.len()) {
-            let related = resolver.related(repository, one.number, None)?;
-            found.extend(related.map(|related| Related {
-                score: closeness(one),
-                ..related
-            }));
+        for (number, score) in scored {
+            let related = resolver.related(repository, number, None)?;
+            found.extend(related.map(|related| Related { score, ..related }));
         }
     }
 

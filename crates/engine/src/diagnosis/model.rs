@@ -193,6 +193,8 @@ pub struct Resolution {
     pub solved: bool,
     /// May be quoted from a stranger, so it is rendered as plain text.
     pub summary: String,
+    /// Whose words the summary is. None if it quotes nobody.
+    pub author: Option<Role>,
     /// The quoted comment, or the thread.
     pub url: String,
     /// The closing pull request or commit, or the issue that this one duplicates.
@@ -202,6 +204,18 @@ pub struct Resolution {
     pub release: Option<String>,
     /// Whether the reporter runs a version older than `release`.
     pub upgrade: bool,
+}
+
+/// Who someone is in a past thread. A maintainer who reported it counts as a maintainer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, strum::Display)]
+#[serde(rename_all = "lowercase")]
+pub enum Role {
+    #[strum(to_string = "a maintainer")]
+    Maintainer,
+    #[strum(to_string = "its reporter")]
+    Reporter,
+    #[strum(to_string = "another user")]
+    User,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]

@@ -114,6 +114,7 @@ impl ResolutionFile {
                 status: Status::Unresolved,
                 solved: false,
                 summary: String::new(),
+                author: None,
                 url: self.url.clone(),
                 via: None,
                 date: None,
@@ -168,6 +169,7 @@ impl ResolutionFile {
             (resolution.via, resolution.date, resolution.release) = (None, None, None);
         }
         resolution.summary = summary.split_whitespace().collect::<Vec<_>>().join(" ");
+        resolution.author = None;
         resolution.url = self.comment.as_ref().unwrap_or(&related.url).clone();
         resolution.via = self.via.clone().or(resolution.via.take());
         resolution.release = self.release.clone().or(resolution.release.take());

@@ -70,7 +70,7 @@ pub fn no_cause(finding: &Finding) -> &'static str {
 pub const OWN_BUG: &str =
     "This is a fault in the project's code or build files, not in your machine.";
 
-/// What became of a past thread, with the date and release of its fix.
+/// What became of a past thread, with the date and release of its fix, and whose words follow.
 pub fn outcome(related: &Related) -> String {
     let resolution = &related.resolution;
     let mut words = String::from(match resolution.status {
@@ -83,9 +83,13 @@ pub fn outcome(related: &Related) -> String {
     if let Some(date) = resolution.date.filter(|_| resolution.solved) {
         words.push_str(&date.format(", %Y-%m-%d").to_string());
     }
-    match &resolution.release {
+    let words = match &resolution.release {
         Some(release) if resolution.upgrade => format!("{words}; upgrade to {release} or later"),
         Some(release) => format!("{words}; in {release}"),
+        None => words,
+    };
+    match resolution.author {
+        Some(author) => format!("{words}; quoting {author}"),
         None => words,
     }
 }

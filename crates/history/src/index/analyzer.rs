@@ -10,6 +10,8 @@ use tantivy::tokenizer::{RawTokenizer, Stemmer, TextAnalyzer, TokenStream};
 
 use triage_engine::symbol;
 
+use crate::word_list::is_listed;
+
 pub type Term = u32;
 
 const MAX_REMEMBERED_WORDS: usize = 200_000;
@@ -218,10 +220,6 @@ fn names_an_error(word: &str) -> bool {
     ["error", "Error", "ERROR", "exception", "Exception"]
         .iter()
         .any(|ending| word.ends_with(ending))
-}
-
-fn is_listed(list: &str, word: &str) -> bool {
-    word.len() <= 12 && list.split(' ').any(|listed| listed == word)
 }
 
 /// `parseHTTPDate_v2` gives `parse`, `http`, `date` and `v`.

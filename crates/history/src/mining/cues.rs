@@ -1,4 +1,5 @@
-//! Matches the phrases of `cues.toml` against a sentence in the form that `tokens` gives it.
+//! Matches the phrases of `cues.toml` against a sentence in the form that `tokens` gives it,
+//! and those of `risks.toml` against a comment in the form that `risk` gives it.
 
 use std::collections::HashMap;
 use std::ops::Range;
@@ -43,6 +44,16 @@ pub enum Cue {
     Release,
     Filler,
     Edit,
+    Warns,
+    Discourages,
+    Endorses,
+    Reservation,
+    Reference,
+    OpeningReference,
+    Attribution,
+    Fetches,
+    RunsOutsideCode,
+    WeakensSecurity,
 }
 
 #[derive(Deserialize)]
@@ -70,8 +81,13 @@ struct Phrases {
     chinese: OnceLock<Option<Regex>>,
 }
 
-static TABLE: LazyLock<Table> =
-    LazyLock::new(|| toml::from_str(include_str!("cues.toml")).expect("a valid table of cues"));
+static TABLE: LazyLock<Table> = LazyLock::new(|| {
+    let [mut table, risks]: [Table; 2] = [include_str!("cues.toml"), include_str!("risks.toml")]
+        .map(|source| toml::from_str(source).expect("a valid table of cues"));
+    table.words.extend(risks.words);
+    table.cues.extend(risks.cues);
+    table
+});
 
 impl Cue {
     pub fn is_in(self, words: &str) -> bool {

@@ -26,6 +26,9 @@ pub struct Candidate {
     pub weight: f32,
     /// The post that says that it worked.
     pub confirmed_by: Option<usize>,
+    /// Whether a later post, and whether one of the reporter's, has raised its weight by saying so.
+    is_thanked: bool,
+    is_confirmed_by_reporter: bool,
     pub is_refuted: bool,
 }
 
@@ -53,12 +56,27 @@ impl<'a> Evaluation<'a> {
         evaluation
     }
 
-    /// The heaviest remedy that is not refuted. The first wins a tie, since it answers the report itself.
-    pub fn best(&self) -> Option<Candidate> {
-        self.standing()
-            .rev()
-            .max_by(|a, b| a.weight.total_cmp(&b.weight))
-            .copied()
+    /// The heaviest remedy that is not refuted and whose post may be quoted. The first wins a tie,
+    /// since it answers the report itself.
+    pub fn best(&self, may_quote: impl Fn(usize) -> bool) -> Option<Candidate> {
+        let mut ranked: Vec<&Candidate> = self.standing().collect();
+        ranked.sort_by(|a, b| b.weight.total_cmp(&a.weight));
+        let best = *ranked.iter().find(|one| may_quote(one.post))?;
+        // Accounts cost nothing, so only the reporter's word puts a user above a maintainer's fix.
+        let post = &self.posts[best.post];
+        if post.by_project() || post.by_reporter || best.is_confirmed_by_reporter {
+            return Some(*best);
+        }
+        let is_maintainers_fix = |one: &&Candidate| {
+            let is_advice = one.remedy.kind == RemedyKind::Advice && one.weight >= PLAUSIBLE;
+            self.posts[one.post].author.is_maintainer()
+                && (one.remedy.weight >= NAMED || is_advice && best.is_thanked)
+        };
+        let fix = ranked.into_iter().find(is_maintainers_fix);
+        Some(fix.map_or(*best, |fix| Candidate {
+            weight: best.weight,
+            ..*fix
+        }))
     }
 
     fn standing(&self) -> impl DoubleEndedIterator<Item = &Candidate> {
@@ -118,6 +136,8 @@ impl<'a> Evaluation<'a> {
             remedy,
             weight,
             confirmed_by: is_tested.then_some(place),
+            is_thanked: false,
+            is_confirmed_by_reporter: false,
             is_refuted: false,
         });
     }
@@ -225,6 +245,8 @@ impl<'a> Evaluation<'a> {
         };
         candidate.weight = (candidate.weight + 0.5).max(min_weight + recency_bonus(candidate.post));
         candidate.confirmed_by = candidate.confirmed_by.or(is_independent.then_some(place));
+        candidate.is_thanked = true;
+        candidate.is_confirmed_by_reporter |= post.by_reporter;
         candidate.is_refuted = false;
     }
 

@@ -2,19 +2,25 @@
 //!
 //! `passages` splits a comment, `tokens` and `cues` let `sentence` classify each sentence,
 //! `post` and `remedy` do that for a comment, `evaluation` weighs remedies against the replies that
-//! `targets` ties to them, and `quote` shortens the best one.
+//! `targets` ties to them, and `quote` shortens the best one. `trust` says whose posts may be quoted,
+//! from the `risk` in them: their `addresses`, `installs` and phrases, and from a maintainer's `warning`.
 
+mod addresses;
 mod cues;
 mod evaluation;
+mod installs;
 mod passages;
 mod post;
 mod quote;
 mod remedy;
+mod risk;
 mod sentence;
 mod targets;
 mod tokens;
+mod trust;
+mod warning;
 
-use triage_engine::diagnosis::Status;
+use triage_engine::diagnosis::{Role, Status};
 use triage_engine::github_names::locate;
 
 use crate::thread::{Thread, Time};
@@ -24,6 +30,7 @@ use post::{Post, Source};
 use remedy::PLAUSIBLE;
 use sentence::{Outcome, RemedyKind, Sentence};
 use tokens::Link;
+use trust::Trust;
 
 /// The least weight of a remedy in a thread that is open, or that a bot closed as stale.
 const MIN_WEIGHT_IF_OPEN: f32 = 4.1;
@@ -37,6 +44,8 @@ pub struct Mined {
     /// Whether the thread itself holds a remedy.
     pub solved: bool,
     pub summary: String,
+    /// Who wrote the quoted post.
+    pub author: Option<Role>,
     /// The quoted comment, or the thread.
     pub url: String,
     /// The closing pull request or commit or, for a duplicate, the URL of the original.
@@ -49,10 +58,17 @@ pub struct Mined {
     pub release: Option<String>,
 }
 
+/// The title as it may be shown, and the resolution.
+///
 /// Looks at this thread alone. For an earlier time, give `as_of` and [`Thread::before`] it.
-pub fn mine(thread: &Thread, as_of: Option<Time>) -> Mined {
+pub fn mine(thread: &Thread, as_of: Option<Time>) -> (String, Mined) {
     let posts = post::read_all(thread, as_of);
-    let evaluation = Evaluation::run(thread, &posts);
+    let trust = Trust::new(thread, &posts);
+    (trust.title(), resolution(thread, &posts, &trust))
+}
+
+fn resolution(thread: &Thread, posts: &[Post], trust: &Trust) -> Mined {
+    let evaluation = Evaluation::run(thread, posts);
     let went_stale = thread.closed
         && posts
             .iter()
@@ -64,14 +80,16 @@ pub fn mine(thread: &Thread, as_of: Option<Time>) -> Mined {
     } else {
         MIN_WEIGHT_IF_OPEN
     };
-    let best = evaluation.best().filter(|best| best.weight >= min_weight);
-    let quoted = best.map(|best| from_candidate(thread, &posts, best));
+    let best = evaluation
+        .best(|post| trust.allows(post))
+        .filter(|best| best.weight >= min_weight);
+    let quoted = best.map(|best| from_candidate(thread, posts, best));
     let closer = thread
         .closing_url
         .as_ref()
-        .filter(|_| thread.closed && evaluation.closing_fix_holds);
+        .filter(|url| thread.closed && evaluation.closing_fix_holds && trust.allows_closing(url));
 
-    let claim = claimed_original(thread, &posts);
+    let claim = claimed_original(thread, posts, trust);
     let is_proven = best.is_some_and(|best| best.weight >= MIN_WEIGHT_IN_DUPLICATE);
     let claimed = claim
         .clone()
@@ -122,10 +140,13 @@ pub fn mine(thread: &Thread, as_of: Option<Time>) -> Mined {
         };
     }
     quoted.unwrap_or_else(|| {
-        unquoted(
-            thread,
-            why_unresolved(thread, &posts, &evaluation, went_stale).into(),
-        )
+        let withheld = evaluation.best(|_| true);
+        let why = if withheld.is_some_and(|best| best.weight >= min_weight) {
+            "No fix that a maintainer has checked is known."
+        } else {
+            why_unresolved(thread, posts, &evaluation, went_stale)
+        };
+        unquoted(thread, why.into())
     })
 }
 
@@ -134,6 +155,7 @@ fn unquoted(thread: &Thread, summary: String) -> Mined {
         status: Status::Unresolved,
         solved: false,
         summary,
+        author: None,
         url: thread.url.clone(),
         via: None,
         date: None,
@@ -171,6 +193,7 @@ fn from_candidate(thread: &Thread, posts: &[Post], best: Candidate) -> Mined {
         },
         solved: true,
         summary,
+        author: Some(post.role()),
         url: post.url.into(),
         via,
         date: Some(post.time),
@@ -185,12 +208,23 @@ fn stated_release(posts: &[Post]) -> Option<String> {
     let sentences = trusted.flat_map(Post::sentences);
     sentences
         .rev()
-        .find_map(Sentence::release)
+        .filter_map(Sentence::release)
+        .find(|version| is_plain_version(version))
         .map(String::from)
 }
 
+/// Anybody may name a release, so its name must not be able to carry an address.
+fn is_plain_version(version: &str) -> bool {
+    let is_part = |part: &str| part == "x" || part.contains(|c: char| c.is_ascii_digit());
+    !version.contains(['/', '=', ':']) && version.split('.').all(is_part)
+}
+
 /// The last post that calls the thread a duplicate, and the URL of the original.
-fn claimed_original<'a>(thread: &Thread, posts: &'a [Post<'a>]) -> Option<(&'a Post<'a>, String)> {
+fn claimed_original<'a>(
+    thread: &Thread,
+    posts: &'a [Post<'a>],
+    trust: &Trust,
+) -> Option<(&'a Post<'a>, String)> {
     let is_trusted = |post: &&Post| {
         let may_close = post.by_reporter || post.by_project();
         let stayed_open =
@@ -223,7 +257,7 @@ fn claimed_original<'a>(thread: &Thread, posts: &'a [Post<'a>]) -> Option<(&'a P
                 None => None,
             };
             original
-                .filter(|url| locate(url) != locate(&thread.url))
+                .filter(|url| locate(url) != locate(&thread.url) && trust.allows(place))
                 .map(|url| (post, url))
         })
 }

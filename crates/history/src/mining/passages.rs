@@ -4,6 +4,10 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use super::cues::Cue;
+use super::risk::{self, Risk};
+use super::tokens::Repo;
+
 /// Longer comments are logs or essays, and cost time.
 const MAX_PASSAGES: usize = 80;
 const MAX_LINE: usize = 2000;
@@ -47,11 +51,13 @@ pub struct Passages<'a> {
 }
 
 /// `is_repeated` tells a line that is copied from an earlier post with no `>` before it.
-pub fn split<'a>(body: &'a str, is_repeated: impl Fn(&str) -> bool) -> Passages<'a> {
+pub fn split<'a>(body: &'a str, repo: &Repo, is_repeated: impl Fn(&str) -> bool) -> Passages<'a> {
+    let is_foreign = |line| is_repeated(line) || risk::assess(line, repo) != Risk::None;
     let mut passages = Passages::default();
     let mut paragraph = String::new();
     // What ends the block that a line is in.
     let mut closer: Option<&str> = None;
+    let (mut after_quote, mut in_html_quote) = (false, false);
     for raw in body.lines() {
         let line = raw[..raw.floor_char_boundary(MAX_LINE)].trim();
         if passages.own.len() >= MAX_PASSAGES {
@@ -66,20 +72,33 @@ pub fn split<'a>(body: &'a str, is_repeated: impl Fn(&str) -> bool) -> Passages<
             continue;
         }
         let unquoted = line.trim_start_matches(['>', ' ']);
+        // Markdown carries a quotation on to the end of its paragraph. People who answer right
+        // below one begin a new sentence.
+        let is_wrapped =
+            after_quote && line.starts_with(char::is_lowercase) && !line.starts_with("i ");
+        in_html_quote |= line.contains("<blockquote");
+        let in_quote = in_html_quote || is_wrapped;
+        in_html_quote &= !line.contains("</blockquote>");
+        after_quote = is_wrapped
+            || line.starts_with('>')
+                && !unquoted.is_empty()
+                && !unquoted.ends_with(['.', '?', '!']);
         let continues = line.starts_with(char::is_lowercase) && !OUTPUT.is_match(line);
         if !continues {
             passages.add_prose(&std::mem::take(&mut paragraph));
         }
-        if let Some((before, end)) = opened_block(line) {
+        if let Some((before, end)) = opened_block(line).filter(|_| !in_quote) {
             passages.add_prose(&(std::mem::take(&mut paragraph) + " " + before));
             closer = Some(end);
         } else if MAIL_TRAILER.is_match(line) && !passages.own.is_empty() {
             break;
-        } else if line.starts_with('>') && passages.awaits_code() && !is_repeated(unquoted) {
+        } else if line.starts_with('>') && passages.awaits_code() && !is_foreign(unquoted) {
             passages.add_code(unquoted);
+        } else if line.starts_with('>') && !is_prompt(line) || in_quote {
+            passages.quoted.push(unquoted);
         } else if OUTPUT.is_match(line) || is_indented_code(raw) {
             passages.add_code(line);
-        } else if line.starts_with('>') || is_repeated(line) {
+        } else if is_repeated(line) {
             passages.quoted.push(unquoted);
         } else if !line.starts_with("<!--") {
             paragraph = paragraph + " " + line;
@@ -107,16 +126,28 @@ fn opened_block(line: &str) -> Option<(&str, &'static str)> {
     })
 }
 
+/// Python's prompt, and not a quotation three deep: code does not begin like a sentence.
+fn is_prompt(line: &str) -> bool {
+    line.strip_prefix(">>> ").is_some_and(|code| {
+        code.starts_with(char::is_lowercase)
+            && (code.contains(['(', '=']) || code.contains("import "))
+    })
+}
+
 fn is_indented_code(line: &str) -> bool {
     (line.starts_with("    ") || line.starts_with('\t'))
         && !line.trim_start().starts_with(['-', '*', '>'])
 }
 
 impl Passages<'_> {
-    /// Some people set off a command with `>`, after words such as "try this:".
+    /// Some people set off a command with `>`, after words such as "try this:". After any other
+    /// words it may quote a comment that has since been hidden or deleted.
     fn awaits_code(&self) -> bool {
         let introduces = |text: &str| {
-            text.ends_with(':') && !text.ends_with("wrote:") && !text.ends_with("said:")
+            let text = text.to_lowercase();
+            text.ends_with(':')
+                && Cue::Advice.is_in(&text.replace(':', " :"))
+                && !Cue::Attribution.is_in(&text)
         };
         matches!(self.own.last(), Some(Passage::Sentence(text)) if introduces(text))
             && self.quoted.is_empty()

@@ -4,11 +4,13 @@ use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
 
 use chrono::TimeDelta;
+use triage_engine::diagnosis::Role;
 
 use super::cues::Cue;
 use super::passages::{self, Passage};
 use super::sentence::{Outcome, Sentence};
 use super::tokens::{Link, Repo};
+use super::warning;
 use crate::thread::{Author, Thread, Time};
 
 /// A shorter line may be repeated by chance.
@@ -18,6 +20,7 @@ const CLOSING_TIME: TimeDelta = TimeDelta::minutes(5);
 const EARLY_CLOSING: TimeDelta = TimeDelta::days(7);
 /// The middle of a very long thread is not read: a query mines many threads.
 const COMMENTS_AT_EACH_END: usize = 100;
+const COMMENT_ANCHOR: &str = "#issuecomment-";
 const OWN_MARKER: &str = "<!-- triage";
 
 #[derive(Clone, Copy, PartialEq)]
@@ -32,7 +35,10 @@ pub enum Source {
 pub struct Post<'a> {
     pub url: &'a str,
     pub author: &'a Author,
+    /// All of it, as written.
+    pub body: &'a str,
     pub time: Time,
+    pub changed_at: Time,
     pub source: Source,
     pub by_reporter: bool,
     /// Whether it is addressed to someone other than the reporter.
@@ -46,6 +52,12 @@ pub struct Post<'a> {
     pub sentences: Vec<(usize, Sentence)>,
     /// The earlier posts that it quotes.
     pub quotes: Vec<usize>,
+    /// In lower case.
+    pub mentions: HashSet<String>,
+    /// The ids of the comments that it links.
+    pub linked_comments: HashSet<&'a str>,
+    /// Whether it warns against a remedy. The warning is then not among its passages.
+    pub warns: bool,
     pub outcome: Option<Outcome>,
     /// Cached by `targets::shared_terms`.
     pub terms: OnceCell<HashSet<String>>,
@@ -56,12 +68,19 @@ pub struct Post<'a> {
 /// An addition has no date, so `as_of` leaves out those that may have come later.
 pub fn read_all(thread: &Thread, as_of: Option<Time>) -> Vec<Post<'_>> {
     let repo = Repo::of(&thread.url);
-    let mut posts = Vec::new();
+    let mut posts: Vec<Post> = Vec::new();
     if as_of.is_none() {
-        let mut opening = Post::new(&thread.url, &thread.author, thread.created_at, true);
-        let mut passages = passages::split(&thread.body, |_| false).own;
+        let mut opening = Post::new(
+            &thread.url,
+            &thread.author,
+            &thread.body,
+            thread.created_at,
+            true,
+        );
+        opening.changed_at = Time::MAX_UTC;
+        let mut passages = passages::split(&thread.body, &repo, |_| false).own;
         passages.drain(..first_edit(&passages));
-        opening.read(passages, &repo);
+        opening.read(passages, &repo, |_| false);
         opening.outcome = opening.read_outcome();
         posts.extend((opening.outcome == Some(Outcome::Works)).then_some(opening));
     }
@@ -79,10 +98,12 @@ pub fn read_all(thread: &Thread, as_of: Option<Time>) -> Vec<Post<'_>> {
         let mut post = Post::new(
             &comment.url,
             &comment.author,
+            &comment.body,
             comment.created_at,
             by_reporter,
         );
-        let mut split = passages::split(&comment.body, |line| {
+        post.changed_at = comment.changed_at();
+        let mut split = passages::split(&comment.body, &repo, |line| {
             writers.get(line).is_some_and(|writer| *writer != login)
         });
         let quoted = split
@@ -100,7 +121,11 @@ pub fn read_all(thread: &Thread, as_of: Option<Time>) -> Vec<Post<'_>> {
         if as_of.is_some() && comment.updated_at >= as_of {
             split.own.truncate(first_edit(&split.own));
         }
-        post.read(split.own, &repo);
+        post.read(split.own, &repo, |address| {
+            let holds = |earlier: &&Post| earlier.body.contains(address);
+            let first = posts.iter().find(holds);
+            first.is_some_and(|first| !first.author.is_maintainer())
+        });
         post.outcome = post.read_outcome();
         post.closes = thread.closed
             && thread
@@ -144,11 +169,20 @@ fn first_edit(passages: &[Passage]) -> usize {
 }
 
 impl<'a> Post<'a> {
-    fn new(url: &'a str, author: &'a Author, time: Time, by_reporter: bool) -> Self {
+    fn new(url: &'a str, author: &'a Author, body: &'a str, time: Time, by_reporter: bool) -> Self {
         Self {
             url,
             author,
+            body,
             time,
+            changed_at: time,
+            mentions: HashSet::new(),
+            linked_comments: body
+                .split(COMMENT_ANCHOR)
+                .skip(1)
+                .filter_map(|rest| rest.split(|c: char| !c.is_ascii_digit()).next())
+                .collect(),
+            warns: false,
             by_reporter,
             is_to_other_user: false,
             closes: false,
@@ -162,7 +196,25 @@ impl<'a> Post<'a> {
         }
     }
 
-    fn read(&mut self, passages: Vec<Passage>, repo: &Repo) {
+    /// `is_copied` tells an address that someone other than a maintainer posted earlier.
+    fn read(&mut self, passages: Vec<Passage>, repo: &Repo, is_copied: impl Fn(&str) -> bool) {
+        self.set_passages(passages, repo);
+        let mentions = self.sentences().flat_map(|one| one.tokens.mentions.clone());
+        self.mentions = mentions.collect();
+        if !self.author.is_maintainer() {
+            return;
+        }
+        let found = warning::read(self.body, &self.passages, &self.sentences, repo, is_copied);
+        self.warns = found.warns;
+        if !found.unquotable.is_empty() {
+            let passages = std::mem::take(&mut self.passages).into_iter().enumerate();
+            let kept = passages.filter(|(place, _)| !found.unquotable.contains(place));
+            self.set_passages(kept.map(|(_, passage)| passage).collect(), repo);
+        }
+    }
+
+    fn set_passages(&mut self, passages: Vec<Passage>, repo: &Repo) {
+        self.sentences.clear();
         for (place, passage) in passages.iter().enumerate() {
             if let Passage::Sentence(text) = passage {
                 self.sentences.push((place, Sentence::read(text, repo)));
@@ -190,6 +242,25 @@ impl<'a> Post<'a> {
 
     pub fn has_question(&self) -> bool {
         self.sentences().any(|sentence| sentence.is_question)
+    }
+
+    pub fn links_to(&self, other: &Post) -> bool {
+        let anchor = other.url.rsplit_once(COMMENT_ANCHOR);
+        anchor.is_some_and(|(_, id)| self.linked_comments.contains(id))
+    }
+
+    pub fn mentions_author_of(&self, other: &Post) -> bool {
+        self.mentions.contains(&other.author.login.to_lowercase())
+    }
+
+    pub fn role(&self) -> Role {
+        if self.author.is_maintainer() {
+            Role::Maintainer
+        } else if self.by_reporter {
+            Role::Reporter
+        } else {
+            Role::User
+        }
     }
 
     /// Members whose membership is private appear as contributors.

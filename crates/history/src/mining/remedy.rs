@@ -42,6 +42,7 @@ impl Post<'_> {
             .sentences()
             .enumerate()
             .skip(start)
+            .filter(|(_, sentence)| !self.only_endorses(sentence))
             .filter_map(|(place, sentence)| {
                 // A reporter's bare commit is the one that they run.
                 let names_a_build =
@@ -73,6 +74,15 @@ impl Post<'_> {
                 best
             }
         })
+    }
+
+    /// "@name's workaround is correct" points to a remedy, and is none itself.
+    fn only_endorses(&self, sentence: &Sentence) -> bool {
+        let words = &sentence.tokens.words;
+        self.author.is_maintainer()
+            && (words.contains("USER s ") || sentence.has(Cue::Reference))
+            && !words.contains("CODE")
+            && sentence.asserts(Cue::Endorses)
     }
 
     fn tells_what_was_done(&self, place: usize, is_affected: bool) -> bool {

@@ -30,15 +30,7 @@ pub fn of(posts: &[Post], place: usize, candidates: &[usize]) -> Targets {
         .iter()
         .rposition(|earlier| earlier.author.login == reply.author.login);
     let is_fresh = |post: usize| Some(post) > last;
-    let mentions: Vec<_> = reply
-        .sentences()
-        .flat_map(|sentence| &sentence.tokens.mentions)
-        .collect();
-    let is_mentioned = |post: usize| {
-        mentions
-            .iter()
-            .any(|login| login.eq_ignore_ascii_case(&posts[post].author.login))
-    };
+    let is_mentioned = |post: usize| reply.mentions_author_of(&posts[post]);
     let changes: Vec<_> = reply.changes().collect();
     let linked = those(&|post| {
         !changes.is_empty() && posts[post].changes().any(|url| changes.contains(&url))

@@ -4,6 +4,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 use triage_engine::github_names::locate;
+use url::Url;
 
 use crate::duplicate;
 
@@ -62,7 +63,17 @@ impl<'a> Repo<'a> {
         Self { site, name: repo }
     }
 
-    fn is_project(&self, word: &str) -> bool {
+    pub fn is_on(&self, host: &str) -> bool {
+        Url::parse(self.site).is_ok_and(|site| site.host_str() == Some(host))
+    }
+
+    pub fn is_owned_by(&self, owner: &str) -> bool {
+        self.name
+            .split_once('/')
+            .is_some_and(|(own, _)| own.eq_ignore_ascii_case(owner))
+    }
+
+    pub fn is_project(&self, word: &str) -> bool {
         self.name
             .rsplit('/')
             .next()
@@ -174,8 +185,14 @@ impl Tokens {
             let is_own = is_named || bare.starts_with(['v', 'V']);
             self.words += if is_own { "RELEASE" } else { "VERSION" };
         } else if let Some(login) = token.strip_prefix('@') {
-            self.mentions.push(login.to_lowercase());
-            self.words += "USER";
+            let possessive = login.split_once(['\'', '’']);
+            self.mentions
+                .push(possessive.map_or(login, |(login, _)| login).to_lowercase());
+            self.words += if possessive.is_some() {
+                "USER s"
+            } else {
+                "USER"
+            };
         } else {
             self.words += &plain(token);
         }

@@ -49,6 +49,15 @@ impl Store {
             .rows(sql, (repository.id, number.cast_signed()), comment)
     }
 
+    /// The numbers of the threads whose title holds this text in any ASCII case, in order.
+    pub(crate) fn titled(&self, repository: &Repository, text: &str) -> Result<Vec<u64>> {
+        let sql =
+            "SELECT number FROM threads WHERE repository = ? AND instr(lower(title), lower(?))
+            ORDER BY number";
+        self.database
+            .rows(sql, (repository.id, text), |row| unsigned(row, 0))
+    }
+
     /// The threads that were written or deleted after this revision.
     pub(crate) fn changed_since(&self, repository: &Repository, revision: i64) -> Result<Vec<u64>> {
         let sql = "SELECT number FROM changes WHERE repository = ? AND revision > ?";
