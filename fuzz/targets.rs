@@ -84,7 +84,7 @@ fn signature(input: &[u8]) {
     template::fill(&text, &|name| {
         (name.len() < 6).then(|| Text::reported(name))
     })
-    .map(|text| text.show());
+    .map(|text| text.to_string());
     builtin::engine()
         .catalogue()
         .with_usable_files(vec![SourceFile::new("a/b.toml", &text)], Limits::REPOSITORY);

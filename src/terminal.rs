@@ -7,6 +7,7 @@ use anstyle::{AnsiColor, Style};
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 use triage_engine::diagnosis::{Cause, Diagnosis, Evidence, Finding, Proof, Related};
+use triage_engine::printable;
 use triage_engine::render::{OWN_BUG, cause_heading, no_cause, outcome, proof_heading, reasons};
 
 const ERROR: Style = AnsiColor::Red.on_default().bold();
@@ -95,7 +96,7 @@ impl Writer<'_> {
         } else {
             "error: "
         };
-        self.labelled(0, label, ERROR, &finding.title);
+        self.labelled(0, label, ERROR, &finding.title.to_string());
         self.snippet(finding);
         self.gap();
         let Some((first, others)) = finding.causes.split_first() else {
@@ -128,7 +129,7 @@ impl Writer<'_> {
         let what = if finding.causes.is_empty() {
             &decisive.text
         } else {
-            &finding.title
+            &finding.title.to_string()
         };
         let place = decisive
             .file
@@ -207,19 +208,26 @@ impl Writer<'_> {
 
     fn cause_in_brief(&mut self, cause: &Cause) {
         if cause.inspection != Some(Proof::RuledOut) {
-            return self.labelled(0, &label_of(cause, "or: "), HEADING, &cause.summary);
+            return self.labelled(
+                0,
+                &label_of(cause, "or: "),
+                HEADING,
+                &cause.summary.to_string(),
+            );
         }
-        let claim = cause
-            .summary
-            .split_inclusive(". ")
-            .next()
-            .unwrap_or_default();
+        let summary = cause.summary.to_string();
+        let claim = summary.split_inclusive(". ").next().unwrap_or_default();
         self.labelled(0, &label_of(cause, ""), HEADING, claim);
         self.labelled(2, "why:   ", LABEL, &format!("{}.", reasons(cause)));
     }
 
     fn cause(&mut self, heading: &str, cause: &Cause) {
-        self.labelled(0, &label_of(cause, heading), HEADING, &cause.summary);
+        self.labelled(
+            0,
+            &label_of(cause, heading),
+            HEADING,
+            &cause.summary.to_string(),
+        );
         let is_ruled_out = cause.inspection == Some(Proof::RuledOut);
         if cause.own_bug && !is_ruled_out {
             self.labelled(2, "note:  ", LABEL, OWN_BUG);
@@ -231,7 +239,7 @@ impl Writer<'_> {
             return;
         }
         if let Some(check) = &cause.check {
-            self.labelled(2, "check: ", LABEL, check);
+            self.labelled(2, "check: ", LABEL, &check.to_string());
         }
         for (index, step) in cause.fix.iter().enumerate() {
             let number = if cause.fix.len() > 1 {
@@ -243,7 +251,7 @@ impl Writer<'_> {
                 2,
                 &format!("{:7}{number}", if index == 0 { "fix:" } else { "" }),
                 LABEL,
-                step,
+                &step.to_string(),
             );
         }
         cause
@@ -272,10 +280,7 @@ impl Writer<'_> {
     /// A label and wrapped text. Later rows align with the text, unless the label is long.
     fn labelled(&mut self, indent: usize, label: &str, style: Style, text: &str) {
         let hang = indent + if label.len() > 10 { 2 } else { label.len() };
-        let text: String = text
-            .chars()
-            .map(|c| if c.is_control() { ' ' } else { c })
-            .collect();
+        let text = printable::line(text);
         let rows = wrap(
             &text,
             self.width.saturating_sub(indent + label.len()),
@@ -326,8 +331,9 @@ fn wrap(text: &str, first_width: usize, width: usize) -> Vec<String> {
 }
 
 fn cut(text: &str, width: usize) -> String {
+    let text = printable::line(text);
     if text.width() <= width {
-        return text.to_owned();
+        return text;
     }
     let mut used = 0;
     let fits = |c: &char| {
@@ -348,7 +354,7 @@ fn underlined_rows(text: &str, underline: &Range<usize>, width: usize) -> Vec<(S
     let chars = text
         .char_indices()
         .skip_while(|(at, _)| *at < start)
-        .map(|(at, c)| (c, underline.contains(&at)));
+        .filter_map(|(at, c)| Some((printable::visible(c)?, underline.contains(&at))));
     let mut rows = vec![(String::new(), String::new())];
     for (c, is_marked) in (start > 0).then_some(('…', false)).into_iter().chain(chars) {
         let columns = c.width().unwrap_or(0);

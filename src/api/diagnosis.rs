@@ -104,14 +104,14 @@ fn finding(finding: &model::Finding) -> Finding {
     });
     let causes = finding.causes.iter().map(|cause| Cause {
         id: cause.id.clone(),
-        summary: cause.summary.clone(),
+        summary: cause.summary.to_string(),
         because: cause.because.iter().map(ToString::to_string).collect(),
-        check: cause.check.clone(),
-        fix: cause.fix.clone(),
+        check: cause.check.as_ref().map(ToString::to_string),
+        fix: cause.fix.iter().map(ToString::to_string).collect(),
     });
     Finding {
         signature: finding.signature.clone(),
-        title: finding.title.clone(),
+        title: finding.title.to_string(),
         confidence: match finding.confidence {
             model::Confidence::Low => Confidence::Low,
             model::Confidence::Medium => Confidence::Medium,

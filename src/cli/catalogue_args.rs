@@ -23,6 +23,10 @@ impl CatalogueArgs {
         self.knowledge.is_some()
     }
 
+    pub fn is_built_in(&self) -> bool {
+        self.signatures.is_empty() && self.knowledge.is_none()
+    }
+
     /// Fails if a file cannot be used.
     pub fn load(&self) -> anyhow::Result<Catalogue> {
         self.add_signatures(self.base()?)

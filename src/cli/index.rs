@@ -99,9 +99,7 @@ fn dispatch(command: Command, out: &mut String) -> Result<()> {
             })?;
             *out = match format {
                 Format::Text => listing::entry(&related),
-                Format::Json => {
-                    serde_json::to_string_pretty(&json::Related::from(&related))? + "\n"
-                }
+                Format::Json => output::to_json(&json::Related::from(&related))?,
             };
             Ok(())
         }

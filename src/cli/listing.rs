@@ -17,7 +17,7 @@ pub fn count(number: u64, noun: &str) -> String {
 
 /// Strangers wrote the text, so it must not reach the terminal as escape sequences.
 pub fn printable(text: &str) -> String {
-    text.trim().replace(char::is_control, " ")
+    triage_engine::printable::line(text.trim())
 }
 
 /// Breaks only at spaces, so that links stay whole.

@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use anyhow::Context;
 
 use triage_engine::render::{json, markdown};
-use triage_engine::{Diagnosis, Project};
+use triage_engine::{Diagnosis, Project, printable};
 
 use crate::terminal;
 
@@ -42,8 +42,13 @@ pub fn print_to_stderr(text: &str) {
 
 /// Prints a message to standard error. It may quote a file's name, so control characters are left out.
 pub fn warn(message: &str) {
-    let message = message.replace(|c: char| c.is_control() && c != '\n', "");
+    let message = printable::lines(message);
     let _ = writeln!(std::io::stderr(), "triage: {message}");
+}
+
+/// Indented, and safe to show on a terminal.
+pub fn to_json(value: &impl serde::Serialize) -> anyhow::Result<String> {
+    Ok(printable::json(&serde_json::to_string_pretty(value)?) + "\n")
 }
 
 pub fn width() -> usize {
@@ -93,7 +98,7 @@ impl View<'_> {
             Format::Markdown => {
                 markdown::with_footer(markdown::summary(diagnosis, project), project)
             }
-            Format::Json => serde_json::to_string_pretty(&json::Diagnosis::from(diagnosis))? + "\n",
+            Format::Json => to_json(&json::Diagnosis::from(diagnosis))?,
         })
     }
 }

@@ -43,7 +43,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
         Command::List { format, data_dir } => {
             let listed = open(&data_dir)?.list()?;
             match format {
-                Format::Json => serde_json::to_string_pretty(&listed)? + "\n",
+                Format::Json => output::to_json(&listed)?,
                 Format::Text if listed.is_empty() => "Every delivery is done.\n".into(),
                 Format::Text => listed.iter().map(entry).collect(),
             }

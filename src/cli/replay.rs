@@ -60,7 +60,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
                 number: thread.number,
                 diagnosis: diagnosis.into(),
             })?;
-            Ok(writeln!(out, "{line}")?)
+            Ok(writeln!(out, "{}", triage_engine::printable::json(&line))?)
         });
         let is_closed = |error: &anyhow::Error| {
             error
@@ -118,7 +118,7 @@ impl Summary {
             finding.and_then(|finding| Some((finding, finding.signature.clone()?)))
         {
             *self.by_signature.entry(signature).or_default() += 1;
-            example += &format!("    error: {}\n", printable(&finding.title));
+            example += &format!("    error: {}\n", finding.title);
         }
         let shown = || diagnosis.related.iter().filter(|related| related.shown);
         self.solved_before += u64::from(shown().any(|related| related.resolution.solved));

@@ -64,10 +64,8 @@ pub fn run(args: Args) -> Result<ExitCode> {
     match (args.format, source) {
         (Format::Json, _) => {
             let related: Vec<_> = found.iter().map(json::Related::from).collect();
-            output::print(&format!(
-                "{:#}\n",
-                serde_json::json!({ "version": 1, "related": related })
-            ))?;
+            let all = serde_json::json!({ "version": 1, "related": related });
+            output::print(&output::to_json(&all)?)?;
         }
         _ if !found.is_empty() => output::print(
             &found

@@ -28,11 +28,11 @@ pub fn print(diagnosis: &Diagnosis, view: &View<'_>) -> anyhow::Result<ExitCode>
             verdict,
             reasons,
         };
-        output::print(&(serde_json::to_string_pretty(&explained)? + "\n"))?;
+        output::print(&output::to_json(&explained)?)?;
         return Ok(output::status(diagnosis));
     }
     let status = view.print(diagnosis)?;
-    let text = describe(reasons, &verdict)?.replace(|c: char| c.is_control() && c != '\n', " ");
+    let text = triage_engine::printable::lines(&describe(reasons, &verdict)?);
     // In Markdown, an indented block is inert whatever it holds.
     output::print(&textwrap::indent(
         &text,

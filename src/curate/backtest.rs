@@ -6,7 +6,8 @@ use serde::Serialize;
 use super::diagnose::diagnose;
 use super::issues;
 use triage_engine::Project;
-use triage_engine::diagnosis::{Cause, Diagnosis};
+use triage_engine::diagnosis::{Cause, Diagnosis, Evidence};
+use triage_engine::redact::Redactor;
 use triage_history::{History, Repository, Thread};
 
 #[derive(Serialize)]
@@ -55,7 +56,7 @@ pub struct Found {
     #[serde(skip)]
     causes: Vec<Cause>,
     #[serde(skip)]
-    line: String,
+    line: Evidence,
 }
 
 pub fn backtest(
@@ -64,13 +65,14 @@ pub fn backtest(
     before: &Project,
     after: &Project,
 ) -> Result<Backtest> {
+    let redactor = after.redactor();
     let compared = issues::map(history, repository, |thread| {
         let outcome = |project| diagnose(thread.report(), project).map(Outcome::of);
         let (before, after) = (outcome(before)?, outcome(after)?);
         Ok((
             before.would_comment,
             after.would_comment,
-            Change::between(thread, before, after),
+            Change::between(thread, before, after, redactor),
         ))
     })?;
     Ok(Backtest {
@@ -95,9 +97,9 @@ impl Outcome {
                 Some(Found {
                     signature: finding.signature?,
                     cause: finding.causes.first().map(|cause| cause.id.clone()),
-                    title: finding.title,
+                    title: finding.title.to_string(),
                     causes: finding.causes,
-                    line: finding.evidence.swap_remove(0).text,
+                    line: finding.evidence.swap_remove(0),
                 })
             });
         Self {
@@ -108,7 +110,12 @@ impl Outcome {
 }
 
 impl Change {
-    fn between(thread: &Thread, before: Outcome, after: Outcome) -> Option<Self> {
+    fn between(
+        thread: &Thread,
+        before: Outcome,
+        after: Outcome,
+        redactor: &Redactor,
+    ) -> Option<Self> {
         let change = match (before.findings.is_empty(), after.findings.is_empty()) {
             _ if before == after => return None,
             (true, false) => ChangeKind::NewlyMatched,
@@ -124,14 +131,17 @@ impl Change {
         let line = only_in(&after, &before)
             .or_else(|| only_in(&before, &after))
             .or_else(|| Some(after.findings.first()?.line.clone()));
+        let redaction = redactor.begin();
         Some(Self {
             number: thread.number,
-            title: thread.title.clone(),
+            title: redaction.redact(&thread.title),
             url: thread.url.clone(),
             change,
             before,
             after,
-            line: line.unwrap_or_default(),
+            line: line
+                .map(|line| line.redacted(&redaction))
+                .unwrap_or_default(),
         })
     }
 }

@@ -65,7 +65,8 @@ fn run(project: &Project, signature: &Signature, example: &Example) -> Result<()
     let Some(finding) = findings.first() else {
         return Ok(());
     };
-    if finding.title == signature.id.replace('-', " ") && finding.title != signature.title {
+    let title = finding.title.to_string();
+    if title == signature.id.replace('-', " ") && title != signature.title {
         return Err(
             "the title names something that this example leaves unknown: use `{name|other words}`"
                 .to_owned(),
@@ -102,7 +103,11 @@ fn check_rendered(cause: &Cause, is_answer: bool) -> Result<(), String> {
         .into_iter()
         .chain(&cause.check)
         .chain(&cause.fix);
-    match texts.map(|text| text.chars().count() + 1).sum::<usize>() - 1 {
+    match texts
+        .map(|text| text.to_string().chars().count() + 1)
+        .sum::<usize>()
+        - 1
+    {
         _ if cause.fix.is_empty() && !is_answer => Err(format!(
             "the cause `{}` has no step that applies to this example",
             cause.id

@@ -1,5 +1,6 @@
 //! The built-in catalogue passes its own checks, and faults in others are named.
 
+use triage_engine::catalogue::{SourceFile, risks};
 use triage_testkit::command::{stdout, triage};
 
 const GOOD: &str = r#"format = 1
@@ -173,4 +174,32 @@ fn an_example_that_another_signature_takes_is_a_fault() {
     let (status, report) = examine("test", &[("widget-jammed.toml", stolen)]);
     assert_eq!(status, Some(1));
     assert!(report.contains("linker-cannot-find-library"), "{report}");
+}
+
+#[test]
+fn a_risky_step_of_a_project_gets_a_warning_unless_it_says_so_first() {
+    for (step, is_warned) in [
+        ("Run `docker system prune`.", true),
+        ("Run `git reset --hard`, which discards your changes.", true),
+        ("This discards data: turn Secure Boot off.", true),
+        ("Pass `--no-check-certificate`.", true),
+        ("This discards your changes: run `git reset --hard`.", false),
+        ("This weakens security: turn off Secure Boot.", false),
+    ] {
+        let (status, report) = examine("check", &[("a.toml", GOOD.replace("Clean it.", step))]);
+        assert_eq!(status, Some(0), "{report}");
+        let warning = report.starts_with("warning: ") && report.contains("a.toml:9: before `");
+        assert_eq!(warning, is_warned, "{step}: {report}");
+    }
+}
+
+#[test]
+fn the_starter_resolutions_announce_their_risks() {
+    let folder = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("index");
+    let files = SourceFile::read_all(&folder).unwrap();
+    assert!(!files.is_empty());
+    assert_eq!(
+        Vec::from_iter(files.iter().flat_map(risks::unannounced)),
+        []
+    );
 }

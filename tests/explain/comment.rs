@@ -5,7 +5,7 @@ use pulldown_cmark::{Event, Parser, Tag, TagEnd};
 use crate::first_cause;
 use triage_testkit::command::{explain, run_with_input, stdout, triage};
 
-fn comment(report: &str) -> String {
+pub fn comment(report: &str) -> String {
     stdout(&run_with_input(
         triage().args(["explain", "--format", "markdown"]),
         report.as_bytes(),
@@ -13,7 +13,7 @@ fn comment(report: &str) -> String {
 }
 
 /// What GitHub would look for mentions, links and tags in.
-fn outside_code(markdown: &str) -> String {
+pub fn outside_code(markdown: &str) -> String {
     let mut in_block = false;
     let mut live = String::new();
     for event in Parser::new(markdown) {
@@ -77,6 +77,44 @@ fn secrets_on_the_quoted_line_are_redacted() {
     ));
     assert!(
         comment.contains("[redacted]") && !comment.contains(&token),
+        "{comment}"
+    );
+}
+
+#[test]
+fn no_piece_of_a_secret_is_left_by_a_capture_a_wrap_or_a_clip() {
+    let secret = "Zq8xK2mPv7Lr4Tn9Wb3Yc6Hd";
+    let (start, end) = secret.split_at(10);
+    let (filler, long_name) = ("word ".repeat(40), "a".repeat(140));
+    for report in [
+        format!(
+            "ERROR: HTTP error 401 while getting https://ci:pa/{secret}@pypi.example/simple/x\nERROR: No matching distribution found for x\n"
+        ),
+        format!(
+            "fatal: unable to access 'https://x-access-token:ghp_{start}\n{end}@git.example/a/b.git/': Could not resolve host: git.example\n"
+        ),
+        format!("deploy.sh: DB_PASS={secret}: command not found\n"),
+        format!("ld.lld: error: undefined symbol: {long_name}://ci:{secret}{secret}@git.example\n"),
+        format!(
+            "{} password: \"{filler} {secret} x\" a.c:1:10: fatal error: zlib.h: No such file or directory {}\n",
+            filler.repeat(5),
+            filler.repeat(5)
+        ),
+    ] {
+        let comment = comment(&report);
+        assert!(comment.contains("[redacted]"), "{comment}");
+        assert!(
+            !comment.contains(&start[..6]) && !comment.contains(end),
+            "{comment}"
+        );
+    }
+}
+
+#[test]
+fn redaction_leaves_a_value_one_quoted_word() {
+    let comment = comment("ld.lld: error: undefined symbol: token=';id;#\n");
+    assert!(
+        comment.contains(r"`nm -C LIBRARY | grep 'token='\''[redacted]'`"),
         "{comment}"
     );
 }

@@ -2,7 +2,9 @@
 
 mod catalogue;
 mod comment;
+mod downloads;
 mod founding;
+mod inert;
 mod interface;
 mod layers;
 mod library;

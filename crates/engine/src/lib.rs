@@ -15,6 +15,7 @@ pub mod facts;
 pub mod github_names;
 mod past;
 pub mod pattern;
+pub mod printable;
 pub mod project;
 pub mod read;
 pub mod redact;

@@ -75,11 +75,7 @@ pub fn run(args: &Args) -> Result<()> {
     let after = add_files(&common, SourceFile::read_all(&args.dir)?, &args.dir)?;
     let [before, after] =
         [before, after].map(|catalogue| project.clone().with_catalogue(catalogue));
-    let mut result = backtest(&history, &repository, &before, &after)?;
-    result
-        .changes
-        .iter_mut()
-        .for_each(|change| change.line = project.redactor().redact(&change.line));
+    let result = backtest(&history, &repository, &before, &after)?;
     match args.format {
         Format::Json => print_json(&result),
         Format::Text => output::print(&text(&result, &repository.name)?),

@@ -8,7 +8,7 @@ use crate::cli::catalogue_args::{CatalogueArgs, read_directory};
 use crate::cli::listing::{count, printable};
 use crate::cli::output;
 use crate::curate::examples;
-use triage_engine::catalogue::{Fault, Limits};
+use triage_engine::catalogue::{Fault, Limits, risks};
 
 #[derive(clap::Args)]
 #[command(
@@ -43,6 +43,11 @@ pub fn run(args: &Args, run_examples: bool) -> anyhow::Result<ExitCode> {
             .collect(),
     };
     let paths: HashSet<_> = files.iter().map(|file| file.path.clone()).collect();
+    let mut warnings: Vec<_> = files
+        .iter()
+        .filter(|_| !run_examples)
+        .flat_map(risks::unannounced)
+        .collect();
     let (catalogue, mut faults) = base.with_usable_files(files, Limits::CHECKED);
     if run_examples {
         faults.retain(|fault| fault.fatal);
@@ -54,16 +59,31 @@ pub fn run(args: &Args, run_examples: bool) -> anyhow::Result<ExitCode> {
         faults.extend(ours.flat_map(|entry| examples::test(&catalogue, entry)));
     } else if args.dir.is_none() || args.catalogue.has_own_knowledge() {
         faults.extend(catalogue.knowledge_faults());
+        warnings.extend(catalogue.knowledge().files().flat_map(risks::unannounced));
     }
-    report(&faults, paths.len(), args.format)
+    // The built-in files must pass. What a project tells its own users is for it to decide.
+    if args.dir.is_none() && args.catalogue.is_built_in() {
+        faults.append(&mut warnings);
+    }
+    report(&faults, &warnings, paths.len(), args.format)
 }
 
-fn report(faults: &[Fault], files: usize, format: Format) -> anyhow::Result<ExitCode> {
-    let line = |fault: &Fault| match format {
-        Format::Text => printable(&fault.to_string()) + "\n",
-        Format::Github => annotation(fault),
+fn report(
+    faults: &[Fault],
+    warnings: &[Fault],
+    files: usize,
+    format: Format,
+) -> anyhow::Result<ExitCode> {
+    let line = |fault: &Fault, is_warning| match (format, is_warning) {
+        (Format::Text, false) => printable(&fault.to_string()) + "\n",
+        (Format::Text, true) => printable(&format!("warning: {fault}")) + "\n",
+        (Format::Github, false) => annotation("error", fault),
+        (Format::Github, true) => annotation("warning", fault),
     };
-    let lines: String = faults.iter().map(line).collect();
+    let warned = warnings.iter().map(|warning| line(warning, true));
+    let lines: String = warned
+        .chain(faults.iter().map(|fault| line(fault, false)))
+        .collect();
     let (files, found) = (
         count(files as u64, "signature"),
         count(faults.len() as u64, "fault"),
@@ -73,7 +93,7 @@ fn report(faults: &[Fault], files: usize, format: Format) -> anyhow::Result<Exit
 }
 
 /// Escaped, so that no text in a file can end the command and begin another.
-fn annotation(fault: &Fault) -> String {
+fn annotation(level: &str, fault: &Fault) -> String {
     let escape = |text: &str| {
         text.replace('%', "%25")
             .replace('\r', "%0D")
@@ -83,7 +103,7 @@ fn annotation(fault: &Fault) -> String {
         .replace(':', "%3A")
         .replace(',', "%2C");
     format!(
-        "::error file={file},line={}::{}\n",
+        "::{level} file={file},line={}::{}\n",
         fault.line,
         escape(&fault.message)
     )

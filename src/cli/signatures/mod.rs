@@ -74,7 +74,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
 }
 
 fn print_json(value: &impl serde::Serialize) -> anyhow::Result<()> {
-    output::print(&(serde_json::to_string_pretty(value)? + "\n"))
+    output::print(&output::to_json(value)?)
 }
 
 /// A stranger's text on one row of at most so many characters.

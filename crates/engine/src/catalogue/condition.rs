@@ -71,6 +71,20 @@ impl Condition {
             .collect()
     }
 
+    /// The values under `is`, here and inside, except under `not`.
+    pub fn allowed_values(&self) -> Vec<&String> {
+        let inner = self
+            .all
+            .iter()
+            .chain(&self.any)
+            .flat_map(Self::allowed_values);
+        self.is
+            .iter()
+            .flat_map(OneOrMany::values)
+            .chain(inner)
+            .collect()
+    }
+
     fn inner(&self) -> impl Iterator<Item = &Condition> {
         self.all.iter().chain(&self.any).chain(self.not.as_deref())
     }

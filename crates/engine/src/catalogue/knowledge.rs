@@ -118,6 +118,14 @@ impl Knowledge {
         }
     }
 
+    pub fn files(&self) -> impl Iterator<Item = &SourceFile> {
+        let tables = self.tables.values().flat_map(|table| &table.files);
+        self.fact_files
+            .iter()
+            .chain(&self.cause_files)
+            .chain(tables)
+    }
+
     /// The faults for which a file would be left out.
     pub(super) fn parse_faults(&self) -> Vec<Fault> {
         let mut faults = Vec::new();

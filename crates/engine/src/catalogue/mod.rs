@@ -7,6 +7,7 @@ pub mod fact_names;
 mod file;
 pub mod knowledge;
 mod load;
+pub mod risks;
 pub mod signature;
 mod watchlist;
 

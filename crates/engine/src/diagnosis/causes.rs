@@ -144,18 +144,28 @@ fn weigh<'a>(
     because.dedup();
 
     let texts = parts[0];
-    let show = |template: &String| scope.fill(template, &Vec::new()).map(|text| text.show());
+    let needs = parts
+        .iter()
+        .flat_map(|part| &part.needs)
+        .chain(&found.signature.needs);
+    let fill = |template: &String, when: Option<&'a Condition>| {
+        let mut text = scope.fill(template, &Vec::new())?;
+        text.vouch(&|value| own_spelling(value, found, needs.clone().chain(when)));
+        Some(text)
+    };
     let holds = |condition| scope.test(condition).is_true();
     let applies = |step: &&'a Step| step.when.iter().all(holds) && !step.unless.iter().any(holds);
-    let summary = show(&texts.summary).filter(|summary| !summary.is_empty());
+    let summary = fill(&texts.summary, None).filter(|summary| !summary.plain().is_empty());
     let steps = texts.fix.iter().filter(applies);
     Ok(Offered {
         cause: Cause {
             id: texts.id.clone(),
             summary: summary.ok_or(Withheld::UnknownFact)?,
             because,
-            check: texts.check.as_ref().and_then(show),
-            fix: steps.filter_map(|step| show(&step.text)).collect(),
+            check: texts.check.as_ref().and_then(|check| fill(check, None)),
+            fix: steps
+                .filter_map(|step| fill(&step.text, step.when.as_ref()))
+                .collect(),
             references: texts.references.clone(),
             own_bug: texts.own_bug || entry.own_bug,
             score: score + proof_score,
@@ -164,6 +174,19 @@ fn weigh<'a>(
         is_confirmed: inspection.map_or(has(Effect::Confirms), |proof| proof == Proof::Confirmed),
         clues,
     })
+}
+
+/// The value as the signature spells it: among the values that a condition allows, or that its pattern can capture.
+fn own_spelling<'c>(
+    value: &str,
+    found: &Match<'_>,
+    conditions: impl Iterator<Item = &'c Condition>,
+) -> Option<String> {
+    let allowed = conditions.flat_map(Condition::allowed_values).cloned();
+    let captured = found.signature.patterns[found.hit.pattern].enumerated_captures();
+    allowed
+        .chain(captured)
+        .find(|own| own.eq_ignore_ascii_case(value))
 }
 
 /// Fails with the condition that rules the cause out.
@@ -204,7 +227,7 @@ fn clues_that_hold<'a>(
 fn reason(clue: &Clue<'_>, scope: &Scope<'_>, scan: &Scan) -> Option<Reason> {
     let text = scope.fill(clue.condition.because.as_ref()?, &clue.support.captures)?;
     Some(Reason {
-        text: text.show(),
+        text,
         origin: clue.support.origin.map(|origin| Place {
             file: scan.file_of(origin),
             line: origin.line,

@@ -3,12 +3,12 @@
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use super::Evidence;
 use super::matches::Match;
 use super::roots::Group;
+use super::{Evidence, passage};
 use crate::catalogue::signature::SignatureKind;
 use crate::pattern::{Pattern, Span};
-use crate::read::Line;
+use crate::read::{Line, Page};
 use crate::scan::{Scan, Window};
 
 const MAX_EVIDENCE: usize = 5;
@@ -38,6 +38,7 @@ pub fn quote_span(window: &Window, span: &Span, scan: &Scan) -> (Evidence, Range
             file: scan.file_of(origin),
             line: origin.line,
             text,
+            passage: passage::around(page, span.bytes.start),
         },
         underline,
     )
@@ -95,7 +96,7 @@ pub fn with_supporting_lines(
             || decisive.signature.kind == SignatureKind::Unknown
             || next.indent > page.line(lines.start).indent && !is_source_listing(next.text)
     };
-    let sequel = next.filter(continues).map(|line| plain(line, scan));
+    let sequel = next.filter(continues).map(|_| plain(page, lines.end, scan));
     let others = group
         .forerunner()
         .into_iter()
@@ -127,7 +128,9 @@ pub fn context(window: &Window, span: &Span, scan: &Scan) -> Vec<Evidence> {
             line.origin.source == origin.source
                 && line.origin.line.abs_diff(origin.line) == index.abs_diff(lines.start) as u64
         });
-    adjacent.map(|(_, line)| plain(line, scan)).collect()
+    adjacent
+        .map(|(index, _)| plain(page, index, scan))
+        .collect()
 }
 
 /// A compiler's `12 | code` under its message.
@@ -136,11 +139,13 @@ fn is_source_listing(text: &str) -> bool {
         .starts_with(['|', '^'])
 }
 
-fn plain(line: Line<'_>, scan: &Scan) -> Evidence {
+fn plain(page: &Page, index: usize, scan: &Scan) -> Evidence {
+    let line = page.line(index);
     Evidence {
         file: scan.file_of(line.origin),
         line: line.origin.line,
         text: clip(line.text, 0..0).0,
+        passage: passage::around(page, page.bytes_of(index..index).start),
     }
 }
 
@@ -150,7 +155,7 @@ fn clip(text: &str, matched: Range<usize>) -> (String, Range<usize>) {
     if text.len() <= MAX_QUOTED {
         return (text.to_owned(), matched);
     }
-    // Cut between words, so that no piece of a secret is left for the redactor to miss.
+    // Cut between words.
     let start = matched
         .start
         .saturating_sub(LEAD_IN)

@@ -3,10 +3,11 @@
 use super::matches::Match;
 use super::roots::Group;
 use super::why::{Lack, Trace};
-use super::{Confidence, Finding, causes, evidence};
+use super::{Confidence, Finding, causes, evidence, passage};
 use crate::catalogue::knowledge::Knowledge;
 use crate::catalogue::signature::SignatureKind;
 use crate::scan::Scan;
+use crate::template::Text;
 
 /// How many of a signature's matches are tried for the one that says most.
 const MATCHES_COMPARED: usize = 3;
@@ -57,13 +58,10 @@ pub fn of_group<'a>(
             .value("library")
             .map(|library| ("library".to_owned(), library.text.plain())),
     );
-    Finding {
+    let mut finding = Finding {
         signature: (kind != SignatureKind::Unknown).then(|| decisive.signature.id.clone()),
         family: (kind != SignatureKind::Unknown).then(|| decisive.entry.file.folder().to_owned()),
-        title: title.map_or_else(
-            || decisive.signature.id.replace('-', " "),
-            |title| title.show(),
-        ),
+        title: title.unwrap_or_else(|| Text::written(&decisive.signature.id.replace('-', " "))),
         confidence,
         worth_posting: lack.is_none(),
         shown: false,
@@ -80,7 +78,9 @@ pub fn of_group<'a>(
         },
         causes: ranking.offered.into_iter().map(|one| one.cause).collect(),
         inspectable: causes::could_be_proven(decisive, knowledge),
-    }
+    };
+    passage::locate_values(&mut finding, scan);
+    finding
 }
 
 /// Where nothing but a consequence matched, the last thing said before it is the best lead.
@@ -90,7 +90,7 @@ pub fn before(consequence: &Match<'_>, scan: &Scan) -> Option<Finding> {
     Some(Finding {
         signature: None,
         family: None,
-        title: "The last output before the failure".to_owned(),
+        title: Text::written("The last output before the failure"),
         confidence: Confidence::Low,
         worth_posting: false,
         shown: false,

@@ -11,6 +11,7 @@ mod intent;
 mod lines;
 mod matches;
 mod model;
+mod passage;
 mod roots;
 mod scale;
 mod verdict;

@@ -4,12 +4,15 @@
 
 use std::fmt;
 use std::ops::Range;
+use std::sync::Arc;
 
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
 use super::why::Reasons;
 use super::{MarkedLine, Verdict};
+use crate::redact::Redaction;
+use crate::template::Text;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Diagnosis {
@@ -62,7 +65,7 @@ pub struct Finding {
     pub signature: Option<String>,
     /// The signature's folder.
     pub family: Option<String>,
-    pub title: String,
+    pub title: Text,
     pub confidence: Confidence,
     /// False if the causes are only guesses, which the App keeps to itself.
     pub worth_posting: bool,
@@ -115,15 +118,25 @@ pub struct Evidence {
     pub file: Option<String>,
     pub line: u64,
     pub text: String,
+    /// The text unclipped and with the lines around it, which may show a part of it to be a secret.
+    pub passage: Arc<str>,
+}
+
+impl Evidence {
+    pub fn redacted(&self, redaction: &Redaction<'_>) -> String {
+        let quoted = self.text.trim_matches('…');
+        let redacted = redaction.redact_within(quoted, &self.passage);
+        self.text.replacen(quoted, &redacted, 1)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Cause {
     pub id: String,
-    pub summary: String,
+    pub summary: Text,
     pub because: Vec<Reason>,
-    pub check: Option<String>,
-    pub fix: Vec<String>,
+    pub check: Option<Text>,
+    pub fix: Vec<Text>,
     pub references: Vec<String>,
     /// The fault is in the project, not on the reporter's machine.
     pub own_bug: bool,
@@ -134,7 +147,7 @@ pub struct Cause {
 /// What in the report points to a cause.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Reason {
-    pub text: String,
+    pub text: Text,
     /// The line that supports it.
     pub origin: Option<Place>,
 }
@@ -146,19 +159,26 @@ pub struct Place {
     pub line: u64,
 }
 
+impl Reason {
+    /// The text, and its line in brackets.
+    pub fn cited(&self) -> Text {
+        let mut text = self.text.clone();
+        if let Some(Place { file, line }) = &self.origin {
+            text.append(Text::written(&format!(" (line {line}")));
+            if let Some(file) = file {
+                text.append(Text::written(" of `"));
+                text.append(Text::reported(file));
+                text.append(Text::written("`"));
+            }
+            text.append(Text::written(")"));
+        }
+        text
+    }
+}
+
 impl fmt::Display for Reason {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.write_str(&self.text)?;
-        match &self.origin {
-            Some(Place {
-                file: Some(file),
-                line,
-            }) => {
-                write!(out, " (line {line} of `{}`)", file.replace('`', "'"))
-            }
-            Some(Place { file: None, line }) => write!(out, " (line {line})"),
-            None => Ok(()),
-        }
+        self.cited().fmt(out)
     }
 }
 

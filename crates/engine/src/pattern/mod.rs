@@ -11,6 +11,8 @@ use std::sync::{Arc, OnceLock};
 
 use regex_automata::Input;
 use regex_automata::util::captures::Captures as Groups;
+use regex_syntax::hir::HirKind;
+use regex_syntax::hir::literal::Extractor;
 use serde::Deserialize;
 use triage_literals::pattern::{self as literals, Literals};
 
@@ -117,6 +119,28 @@ impl Pattern {
         self.compiled()
             .into_iter()
             .flat_map(Compiled::capture_names)
+    }
+
+    /// All that its named groups can capture, for those that spell out their alternatives.
+    pub fn enumerated_captures(&self) -> Vec<String> {
+        let parsed = regex_syntax::parse(&self.source);
+        let (mut parts, mut values) = (Vec::from_iter(&parsed), Vec::new());
+        while let Some(part) = parts.pop() {
+            parts.extend(part.kind().subs());
+            if matches!(part.kind(), HirKind::Capture(group) if group.name.is_some()) {
+                let texts = Extractor::new().extract(part);
+                let texts = texts
+                    .literals()
+                    .filter(|_| texts.is_exact())
+                    .unwrap_or_default();
+                values.extend(
+                    texts
+                        .iter()
+                        .map(|text| String::from_utf8_lossy(text.as_bytes()).into_owned()),
+                );
+            }
+        }
+        values
     }
 
     /// How much of a matched text the pattern spells out: a measure of how specific it is.

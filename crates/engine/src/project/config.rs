@@ -116,12 +116,15 @@ impl Config {
         let config: Option<Self> = file.parse(&mut faults);
         let objections = config.iter().flat_map(Self::objections);
         faults.extend(objections.map(|(value, message)| file.fault(value, message)));
+        let patterns = config.as_ref().map_or(&[][..], |config| &config.redact);
+        let redactor = Redactor::with_patterns(&patterns[..patterns.len().min(MAX_REDACTIONS)]);
+        let errors = redactor.as_ref().err().into_iter().flatten();
+        faults.extend(errors.map(|error| file.fault(&error.pattern, &error.message)));
         faults.sort();
-        let mut config = config.filter(|_| faults.is_empty()).ok_or(faults)?;
-        let redactor = Redactor::with_patterns(&config.redact);
-        config.redactor =
-            redactor.map_err(|error| vec![file.fault("redact", error.to_string())])?;
-        Ok(config)
+        match (config, redactor) {
+            (Some(config), Ok(redactor)) if faults.is_empty() => Ok(Self { redactor, ..config }),
+            _ => Err(faults),
+        }
     }
 
     pub fn policy(&self) -> Policy {
@@ -178,20 +181,6 @@ impl Config {
                     .err()
                     .map(|error| (name.as_str(), error.to_string())),
             );
-        }
-        for pattern in self.redact.iter().take(MAX_REDACTIONS) {
-            if let Err(error) = Redactor::with_patterns(std::slice::from_ref(pattern)) {
-                let reason = error.to_string();
-                let reason = reason
-                    .lines()
-                    .last()
-                    .unwrap_or_default()
-                    .trim_start_matches("error: ");
-                found.push((
-                    pattern,
-                    format!("this is not a usable regular expression: {reason}"),
-                ));
-            }
         }
         for label in self.labels.values().flatten() {
             if !(1..=MAX_LABEL).contains(&label.trim().chars().count()) {

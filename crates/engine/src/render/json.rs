@@ -16,7 +16,7 @@ pub struct Diagnosis<'a> {
 #[derive(Serialize)]
 struct Finding<'a> {
     signature: Option<&'a str>,
-    title: &'a str,
+    title: String,
     confidence: Confidence,
     shown: bool,
     occurrences: u64,
@@ -35,10 +35,10 @@ struct Evidence<'a> {
 #[derive(Serialize)]
 struct Cause<'a> {
     id: &'a str,
-    summary: &'a str,
+    summary: String,
     because: Vec<String>,
-    check: Option<&'a str>,
-    fix: &'a [String],
+    check: Option<String>,
+    fix: Vec<String>,
     references: &'a [String],
     own_bug: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -92,7 +92,7 @@ impl<'a> Finding<'a> {
         };
         Self {
             signature: finding.signature.as_deref(),
-            title: &finding.title,
+            title: finding.title.to_string(),
             confidence: finding.confidence,
             shown: finding.shown && diagnosis.would_comment(),
             occurrences: finding.occurrences,
@@ -106,10 +106,10 @@ impl<'a> From<&'a model::Cause> for Cause<'a> {
     fn from(cause: &'a model::Cause) -> Self {
         Self {
             id: &cause.id,
-            summary: &cause.summary,
+            summary: cause.summary.to_string(),
             because: cause.because.iter().map(ToString::to_string).collect(),
-            check: cause.check.as_deref(),
-            fix: &cause.fix,
+            check: cause.check.as_ref().map(ToString::to_string),
+            fix: cause.fix.iter().map(ToString::to_string).collect(),
             references: &cause.references,
             own_bug: cause.own_bug,
             inspection: cause.inspection,

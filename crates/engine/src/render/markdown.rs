@@ -4,10 +4,11 @@ use std::fmt::Write;
 
 use strum::IntoEnumIterator;
 
-use super::{Heading, OWN_BUG, cause_heading, no_cause, outcome, pieces, proof_heading, reasons};
+use super::{Heading, OWN_BUG, cause_heading, no_cause, outcome, pieces, proof_heading};
 use crate::diagnosis::{Cause, Diagnosis, Finding, Proof, Reason, Related};
 use crate::project::Project;
-use crate::redact::Redactor;
+use crate::redact::{Redaction, Redactor};
+use crate::template::{Role, Text};
 
 const MAX_RELATED: usize = 3;
 const MAX_OTHER_CAUSES: usize = 3;
@@ -63,7 +64,7 @@ fn bold(heading: Heading) -> String {
 
 struct Writer<'a> {
     out: String,
-    redactor: &'a Redactor,
+    redaction: Redaction<'a>,
     cites_lines: bool,
 }
 
@@ -71,7 +72,7 @@ impl<'a> Writer<'a> {
     fn new(redactor: &'a Redactor) -> Self {
         Self {
             out: String::new(),
-            redactor,
+            redaction: redactor.begin(),
             cites_lines: true,
         }
     }
@@ -103,18 +104,14 @@ impl<'a> Writer<'a> {
     }
 
     fn reasons(&self, cause: &Cause) -> String {
-        if self.cites_lines {
-            return reasons(cause);
-        }
-        // The space before the line stays, since the digests in posted comments cover it.
-        let bare =
-            |reason: &Reason| reason.text.clone() + reason.origin.as_ref().map_or("", |_| " ");
-        cause
-            .because
-            .iter()
-            .map(bare)
-            .collect::<Vec<_>>()
-            .join(". ")
+        let publish = |text: &Text| text.publish(&self.redaction, Role::Description);
+        let sentence = |reason: &Reason| match self.cites_lines {
+            true => publish(&reason.cited()),
+            // The space before the line stays, since the digests in posted comments cover it.
+            false => publish(&reason.text) + reason.origin.as_ref().map_or("", |_| " "),
+        };
+        let sentences: Vec<_> = cause.because.iter().map(sentence).collect();
+        escaped(&sentences.join(". "))
     }
 
     fn paragraph(&mut self, markdown: &str) {
@@ -128,7 +125,7 @@ impl<'a> Writer<'a> {
     }
 
     fn finding(&mut self, finding: &Finding) {
-        self.paragraph(&format!("### {}", self.prose(&finding.title)));
+        self.paragraph(&format!("### {}", self.title(finding)));
         self.evidence(finding);
         let Some((first, others)) = finding.causes.split_first() else {
             return self.paragraph(no_cause(finding));
@@ -146,7 +143,7 @@ impl<'a> Writer<'a> {
 
     fn other_finding(&mut self, finding: &Finding) {
         self.folded("Another error in this report", |writer| {
-            writer.paragraph(&format!("#### {}", writer.prose(&finding.title)));
+            writer.paragraph(&format!("#### {}", writer.title(finding)));
             writer.evidence(finding);
             finding
                 .causes
@@ -161,7 +158,7 @@ impl<'a> Writer<'a> {
             .evidence
             .iter()
             .take(MAX_QUOTED_LINES)
-            .map(|line| self.redactor.redact(&line.text))
+            .map(|line| line.redacted(&self.redaction))
             .collect();
         let text = lines.join("\n");
         let longest_run = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
@@ -177,23 +174,23 @@ impl<'a> Writer<'a> {
         } else {
             String::new()
         };
-        self.headed(heading, &(self.prose(&cause.summary) + &own_bug));
+        self.headed(heading, &(self.advice(&cause.summary) + &own_bug));
         if !cause.because.is_empty() {
-            self.headed(Heading::Why, &(self.prose(&self.reasons(cause)) + "."));
+            self.headed(Heading::Why, &(self.reasons(cause) + "."));
         }
         if is_ruled_out {
             return;
         }
         if let Some(check) = &cause.check {
-            self.headed(Heading::Check, &self.prose(check));
+            self.headed(Heading::Check, &self.advice(check));
         }
         match &cause.fix[..] {
             [] => {}
-            [only] => self.headed(Heading::Fix, &self.prose(only)),
+            [only] => self.headed(Heading::Fix, &self.advice(only)),
             steps => {
                 let items: Vec<_> = (1..)
                     .zip(steps)
-                    .map(|(number, step)| format!("{number}. {}", self.prose(step)))
+                    .map(|(number, step)| format!("{number}. {}", self.advice(step)))
                     .collect();
                 self.headed_list(Heading::Fix, &items);
             }
@@ -239,33 +236,40 @@ impl<'a> Writer<'a> {
         }
     }
 
-    /// Our own text: code spans are kept, and all else is inert.
-    fn prose(&self, text: &str) -> String {
-        let text = self.redactor.redact(text).replace(['\n', '\r'], " ");
-        let mut markdown = String::new();
-        for (piece, is_code) in pieces(&text) {
-            if is_code {
-                push_code(&mut markdown, piece);
-            } else {
-                push_inert(&mut markdown, piece);
-            }
-        }
-        markdown
+    fn title(&self, finding: &Finding) -> String {
+        escaped(&finding.title.publish(&self.redaction, Role::Description))
+    }
+
+    fn advice(&self, text: &Text) -> String {
+        escaped(&text.publish(&self.redaction, Role::Advice))
     }
 
     /// A stranger's text, whose backticks need not pair up.
     fn quoted(&self, text: &str) -> String {
-        let text = text
-            .split_whitespace()
-            .collect::<Vec<_>>()
-            .join(" ")
-            .replace("```", "`");
-        self.prose(&if text.matches('`').count().is_multiple_of(2) {
-            text
-        } else {
-            text.replace('`', "'")
-        })
+        let text = self.redaction.redact(text);
+        let text = text.split_whitespace().collect::<Vec<_>>().join(" ");
+        let text = text.replace("```", "`");
+        match text.matches('`').count().is_multiple_of(2) {
+            true => escaped(&text),
+            false => escaped(&text.replace('`', "'")),
+        }
     }
+}
+
+/// Keeps the code spans of a clean line, and makes all else inert. It drops nothing after it has looked for links.
+fn escaped(text: &str) -> String {
+    let pieces: Vec<_> = pieces(text).collect();
+    let mut markdown = String::new();
+    // An empty code span is left out, so the prose on its two sides is one text.
+    for run in pieces.chunk_by(|(_, a), (_, b)| !a && !b) {
+        let text: String = run.iter().map(|(piece, _)| *piece).collect();
+        if run[0].1 {
+            push_code(&mut markdown, &text);
+        } else {
+            push_inert(&mut markdown, &text);
+        }
+    }
+    markdown
 }
 
 fn push_code(markdown: &mut String, code: &str) {
@@ -278,12 +282,12 @@ fn push_code(markdown: &mut String, code: &str) {
 fn push_inert(markdown: &mut String, text: &str) {
     for word in text.split_inclusive(' ') {
         let bare = word.trim_end_matches([' ', '.', ',', ';', ':', ')']);
-        if could_link(bare) {
+        if could_link(word) {
             push_code(markdown, bare);
             markdown.push_str(&word[bare.len()..]);
             continue;
         }
-        for c in word.chars().filter(|c| !c.is_control()) {
+        for c in word.chars() {
             match c {
                 '<' => markdown.push_str("&lt;"),
                 '>' => markdown.push_str("&gt;"),

@@ -1,17 +1,11 @@
 //! Texts with `{placeholders}`, filled in so that the reporter's words stay inert.
 
-/// A reported value is cut to this many characters when it is shown.
-const MAX_SHOWN: usize = 160;
+mod install;
+mod shell;
+mod text;
 
-/// Text that knows which of its pieces came from the report.
-#[derive(Clone, Debug, Default)]
-pub struct Text(Vec<Piece>);
-
-#[derive(Clone, Debug)]
-enum Piece {
-    Written(String),
-    Reported(String),
-}
+pub use install::Role;
+pub use text::Text;
 
 enum Token<'a> {
     Literal(&'a str),
@@ -19,60 +13,6 @@ enum Token<'a> {
         name: &'a str,
         otherwise: Option<&'a str>,
     },
-}
-
-impl Text {
-    pub fn written(text: &str) -> Self {
-        Self(vec![Piece::Written(text.to_owned())])
-    }
-
-    pub fn reported(text: &str) -> Self {
-        Self(vec![Piece::Reported(text.to_owned())])
-    }
-
-    /// Values parted by commas, each of which is shown whole.
-    pub fn reported_list(values: &[String]) -> Self {
-        let pieces = values.iter().flat_map(|value| {
-            [
-                Piece::Written(", ".to_owned()),
-                Piece::Reported(value.clone()),
-            ]
-        });
-        Self(pieces.skip(1).collect())
-    }
-
-    /// The text as it is, for comparing and looking up.
-    pub fn plain(&self) -> String {
-        self.0
-            .iter()
-            .map(|(Piece::Written(text) | Piece::Reported(text))| text.as_str())
-            .collect()
-    }
-
-    /// The text for a reader. A reported value becomes code unless it is plain words, and is quoted in a command.
-    pub fn show(&self) -> String {
-        let mut shown = String::new();
-        for (index, piece) in self.0.iter().enumerate() {
-            let value = match piece {
-                Piece::Written(text) => {
-                    shown.push_str(text);
-                    continue;
-                }
-                Piece::Reported(value) => clip(&value.replace('`', "'")),
-            };
-            let in_code = shown.matches('`').count() % 2 == 1;
-            let code_so_far = shown.rsplit('`').next().unwrap_or_default();
-            let code_ends = matches!(self.0.get(index + 1), Some(Piece::Written(next)) if next.starts_with('`'));
-            let value = match in_code {
-                false if is_plain_words(&value) => value,
-                false => format!("`{value}`"),
-                true if code_so_far.is_empty() && code_ends => value,
-                true => quote_after(code_so_far, &value),
-            };
-            shown.push_str(&value);
-        }
-        shown
-    }
 }
 
 /// The names in a text's placeholders.
@@ -96,11 +36,7 @@ pub fn fill(template: &str, value_of: &dyn Fn(&str) -> Option<Text>) -> Option<T
                 None => fill(otherwise?, value_of)?,
             },
         };
-        text.0.extend(
-            part.0
-                .into_iter()
-                .filter(|piece| !matches!(piece, Piece::Written(text) if text.is_empty())),
-        );
+        text.append(part);
     }
     Some(text)
 }
@@ -154,41 +90,6 @@ fn placeholder(text: &str) -> Option<(Token<'_>, usize)> {
     ))
 }
 
-fn clip(value: &str) -> String {
-    match value.char_indices().nth(MAX_SHOWN) {
-        Some((end, _)) => format!("{}…", &value[..end]),
-        None => value.to_owned(),
-    }
-}
-
-fn is_plain_words(value: &str) -> bool {
-    value
-        .chars()
-        .all(|c| c.is_ascii_alphanumeric() || " .+-".contains(c))
-}
-
-/// Makes a value one literal shell word, given the command so far.
-fn quote_after(command: &str, value: &str) -> String {
-    if value
-        .chars()
-        .all(|c| c.is_alphanumeric() || "_-+./:=@,%".contains(c))
-    {
-        return value.to_owned();
-    }
-    let open_quote = command.chars().fold(None, |open, c| match (open, c) {
-        (None, '\'' | '"') => Some(c),
-        (Some(quote), _) if quote == c => None,
-        _ => open,
-    });
-    let inner = value.replace('\'', r"'\''");
-    match open_quote {
-        Some('\'') => inner,
-        Some(_) if value.contains(['$', '"', '\\', '!']) => format!("\"'{inner}'\""),
-        Some(_) => value.to_owned(),
-        None => format!("'{inner}'"),
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -197,7 +98,7 @@ mod tests {
         fill(template, &|name| {
             (name == "x").then(|| Text::reported(value))
         })
-        .map(|text| text.show())
+        .map(|text| text.to_string())
     }
 
     #[test]
