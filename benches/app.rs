@@ -1,6 +1,12 @@
-//! Measures `triage serve` on loopback: the time from delivery to comment when idle, then acknowledging under load.
+//! Measures `triage serve` on loopback.
 //!
 //!     cargo bench --bench app [-- DELIVERIES_A_SECOND SECONDS]
+//!
+//! The time from delivery to comment when idle, then acknowledging under load.
+//!
+//!     cargo bench --bench app -- fairness [FILES MEGABYTES SECONDS]
+//!
+//! The time to a comment in other repositories, while one at every limit sends its worst issues.
 //!
 //! Set TMPDIR to a folder on the disk that is to be measured. Linux only.
 
@@ -8,14 +14,85 @@ use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
 use triage_testkit::app::{App, MISSING_HEADER, TITLE};
-use triage_testkit::fake_github::FakeGitHub;
+use triage_testkit::fake_github::{FakeGitHub, INSTALLATION, REPO};
+use triage_testkit::heavy;
 
 const INSTALLATIONS: i64 = 50;
 const IDLE_ISSUES: i64 = 20;
 
 fn main() -> ExitCode {
     let mut numbers = std::env::args().filter_map(|arg| arg.parse::<u32>().ok());
-    let (rate, seconds) = (numbers.next().unwrap_or(600), numbers.next().unwrap_or(20));
+    let mut or = |default| numbers.next().unwrap_or(default);
+    let met = if std::env::args().any(|arg| arg == "fairness") {
+        fairness(or(500), or(25), or(60))
+    } else {
+        load(or(600), or(20))
+    };
+    println!("{}", if met { "met" } else { "MISSED" });
+    u8::from(!met).into()
+}
+
+fn fairness(files: u32, megabytes: u32, seconds: u32) -> bool {
+    const HEAVY: i64 = 1;
+    const STRANGER: i64 = 2;
+    let mut app = App::new(FakeGitHub::start(), &[("TRIAGE_WRITE_INTERVAL_MS", "1000")]);
+    let mut world = app.world();
+    // `REPO` shares the heavy repository's installation.
+    world.add_repo(HEAVY, "acme/heavy", Some(INSTALLATION));
+    world.add_repo(STRANGER, "other/thing", Some(22));
+    heavy::configure(&mut world, HEAVY, files as usize);
+    let links = heavy::attach_logs(&mut world, megabytes as usize);
+    drop(world);
+    app.run();
+
+    let (started, mut waits, mut sent) = (Instant::now(), [Vec::new(), Vec::new()], 0);
+    while started.elapsed().as_secs() < seconds.into() {
+        let event = heavy::open_issue(
+            &mut app.world(),
+            HEAVY,
+            if sent % 2 == 0 { &links } else { "" },
+        )
+        .1;
+        assert_eq!(app.offer(&event), 202);
+        sent += 1;
+        for (repo, waits) in [STRANGER, REPO].into_iter().zip(&mut waits) {
+            std::thread::sleep(Duration::from_secs(1));
+            waits.push(time_to_comment(&app, repo));
+        }
+    }
+
+    let metrics = app.get("/metrics").1;
+    assert!(
+        !metrics.contains("result=\"broken\""),
+        "the heavy repository is over a limit: {:?}",
+        app.logged("the repository's own files are broken")
+    );
+    let answered = (1..=sent)
+        .filter(|&number| !app.world().bot_comments((HEAVY, number)).is_empty())
+        .count();
+    let cut_off = app
+        .logged("the diagnosis ran out of its budget, and ends with what it has")
+        .len();
+    println!(
+        "heavy repository: {sent} issues sent, {answered} answered, {cut_off} cut off at the budget"
+    );
+    for (place, waits) in ["another installation", "the same installation"]
+        .iter()
+        .zip(&mut waits)
+    {
+        waits.sort();
+        let (count, median, slowest) =
+            (waits.len(), waits[waits.len() / 2], waits[waits.len() - 1]);
+        println!(
+            "delivery to comment in {place}: median {median:.0?}, slowest of {count} {slowest:.0?}"
+        );
+    }
+    let memory = app.peak_memory();
+    print!("peak memory {memory} MB\ntargets (a comment in 2 s, 500 MB): ");
+    memory < 500 && waits.iter().flatten().all(|wait| wait.as_secs() < 2)
+}
+
+fn load(rate: u32, seconds: u32) -> bool {
     let mut app = App::new(FakeGitHub::start(), &[("TRIAGE_WRITE_INTERVAL_MS", "1000")]);
     for repo in 1..=INSTALLATIONS {
         app.world()
@@ -66,30 +143,28 @@ fn main() -> ExitCode {
         posted as f64 / took.as_secs_f64()
     );
 
-    let met = achieved >= 500.0
+    print!("targets (500 a second, 99% in 100 ms, 200 MB, a comment in 1 s): ");
+    achieved >= 500.0
         && lost == 0
         && p99 <= Duration::from_millis(100)
         && memory < 200
-        && slowest_comment < Duration::from_secs(1);
-    println!(
-        "targets (500 a second, 99% in 100 ms, 200 MB, a comment in 1 s): {}",
-        if met { "met" } else { "MISSED" }
-    );
-    u8::from(!met).into()
+        && slowest_comment < Duration::from_secs(1)
 }
 
 fn time_to_comment(app: &App, repo: i64) -> Duration {
     let (key, event) = app.world().open(repo, TITLE, MISSING_HEADER);
     let sent = Instant::now();
-    app.deliver(&event);
-    app.comment(key);
-    app.world()
+    assert_eq!(app.offer(&event), 202);
+    app.wait_until("it has a comment", || {
+        !app.world().bot_comments(key).is_empty()
+    });
+    let world = app.world();
+    let path = format!("{}/issues/{}/comments", world.repos[&repo].name, key.1);
+    let post = world
         .requests
         .iter()
-        .rfind(|request| request.writes())
-        .unwrap()
-        .at
-        - sent
+        .rfind(|request| request.writes() && request.path.ends_with(&path));
+    post.unwrap().at - sent
 }
 
 /// Sends new issues on a fixed schedule, however slow the answers, and times each from when it was due.

@@ -2,10 +2,11 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::Duration;
 
 use anyhow::Result;
-use tokio::sync::Semaphore;
 
+use crate::budget::Budgets;
 use crate::identity::Identity;
 use crate::ingest;
 use crate::projects::{Loader, ProjectCache};
@@ -15,9 +16,8 @@ use triage_github::Client;
 use triage_github::model::{Id, Repository};
 use triage_history::{History, Lookup};
 
-/// These bound memory. Attachments have their own turns, so that large logs cannot hold up all others.
-const DIAGNOSES_AT_ONCE: usize = 4;
-const ATTACHMENT_READS_AT_ONCE: usize = 2;
+/// A comment waits this long for another process that writes the history, such as an import. The event is stored later.
+const HISTORY_BUSY_TIMEOUT: Duration = Duration::from_millis(500);
 
 pub struct Bot {
     pub identity: Identity,
@@ -26,21 +26,21 @@ pub struct Bot {
     pub history: Arc<History>,
     pub(super) data_dir: PathBuf,
     pub(super) projects: ProjectCache,
-    pub(super) diagnoses: Semaphore,
-    pub(super) attachment_reads: Semaphore,
+    pub(super) budgets: Budgets,
 }
 
 impl Bot {
     pub fn open(data_dir: &Path, identity: Identity, engine: Engine) -> Result<Self> {
+        let mut history = History::open(data_dir)?;
+        history.store.set_busy_timeout(HISTORY_BUSY_TIMEOUT)?;
         Ok(Self {
             identity,
             engine,
-            history: Arc::new(History::open(data_dir)?),
+            history: Arc::new(history),
             store: Store::open(data_dir)?,
             data_dir: data_dir.into(),
             projects: ProjectCache::default(),
-            diagnoses: Semaphore::new(DIAGNOSES_AT_ONCE),
-            attachment_reads: Semaphore::new(ATTACHMENT_READS_AT_ONCE),
+            budgets: Budgets::default(),
         })
     }
 
@@ -63,15 +63,13 @@ impl Bot {
     ) -> Result<Option<Arc<Project>>> {
         let loader = Loader {
             engine: &self.engine,
+            cache: &self.projects,
             store: &self.store,
             identity: &self.identity,
             client,
             repo,
         };
-        // Taken out, so that nothing is posted under old settings if GitHub fails now.
-        let loaded = loader.load(self.projects.remove(repo.id)).await?;
-        self.projects.insert(repo.id, loaded.clone());
-        Ok(loaded.project.clone())
+        Ok(loader.load().await?.project.clone())
     }
 
     /// The history of the repository with this name. Trouble with it does not hold back a diagnosis.

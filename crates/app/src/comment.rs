@@ -8,11 +8,12 @@ use triage_engine::diagnosis::Diagnosis;
 use triage_engine::render::markdown;
 
 const WITHDRAWN: &str = "<sub>An automatic comment by triage stood here. It was withdrawn because the report changed.</sub>";
+const SOURCE_REMOVED: &str = "<sub>An automatic comment by triage stood here. It was withdrawn because what it quoted was removed.</sub>";
 const AUTOMATIC: &str = "<sub>This is an automatic request by triage.</sub>";
 
 /// Whether a line holds the notice under a request, or that of a withdrawal.
 pub fn is_notice(line: &str) -> bool {
-    [WITHDRAWN, AUTOMATIC]
+    [WITHDRAWN, SOURCE_REMOVED, AUTOMATIC]
         .iter()
         .any(|notice| line.contains(notice))
 }
@@ -42,6 +43,8 @@ pub struct BotComment {
     pub signature: Option<String>,
     pub cause: Option<String>,
     pub body: String,
+    /// The addresses of the stored comments and issues that it quotes.
+    pub quotes: Vec<String>,
 }
 
 impl Marker {
@@ -75,7 +78,17 @@ impl BotComment {
                 .collect(),
         };
         let text = markdown::comment(diagnosis, project);
+        let shown = diagnosis.related.iter().filter(|related| related.shown);
         Self {
+            quotes: shown
+                .flat_map(|related| {
+                    [
+                        Some(related.url.clone()),
+                        related.resolution.quoted_from.clone(),
+                    ]
+                })
+                .flatten()
+                .collect(),
             signature: finding.and_then(|finding| finding.signature.clone()),
             cause: finding
                 .and_then(|finding| finding.causes.first())
@@ -96,6 +109,10 @@ impl BotComment {
         Self::new(CommentKind::Withdrawn, "", WITHDRAWN)
     }
 
+    pub fn withdrawn_for_quote() -> Self {
+        Self::new(CommentKind::Withdrawn, "", SOURCE_REMOVED)
+    }
+
     fn new(kind: CommentKind, substance: &str, text: &str) -> Self {
         let digest = fingerprint(&format!("{}\n{substance}", kind.as_ref()));
         let body = format!(
@@ -108,6 +125,7 @@ impl BotComment {
             signature: None,
             cause: None,
             body,
+            quotes: Vec::new(),
         }
     }
 }

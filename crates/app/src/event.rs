@@ -17,6 +17,8 @@ const HANDLED: [&str; 6] = [
 
 /// The action of an `issues` event that catching up makes in place of lost ones.
 pub const MISSED: &str = "missed";
+/// The action of an `issues` event that says our comment quotes something removed. It holds only the issue's number.
+pub const STALE_QUOTE: &str = "stale_quote";
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(default)]

@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use crate::bot::Bot;
-use crate::event::Event;
+use crate::event::{Event, STALE_QUOTE};
 use crate::store::Gone;
 use crate::{ingest, issue};
 use triage_github::model::Id;
@@ -43,12 +43,15 @@ impl Bot {
             ("issues", Some(issue)) if event.removes_issue() => {
                 self.forget_issue(repo, issue.number)
             }
+            (_, Some(issue)) if event.action == STALE_QUOTE => {
+                issue::handle(self, client, event, repo, issue, &watched).await
+            }
             (_, Some(issue)) => {
                 // Trouble with the history is tried again, but does not hold back the comment.
                 let stored = ingest::store_event(&self.history, repo, issue, event);
                 let checked =
                     ingest::drop_if_hidden(&self.history, client, repo, issue, event).await;
-                issue::handle(self, client, event, repo, issue, watched.since).await?;
+                issue::handle(self, client, event, repo, issue, &watched).await?;
                 stored.and(checked)
             }
             _ => Ok(()),

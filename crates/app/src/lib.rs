@@ -7,6 +7,7 @@
 pub mod action;
 pub mod backup;
 mod bot;
+mod budget;
 mod comment;
 mod digest;
 mod event;
@@ -18,8 +19,10 @@ mod lock;
 mod metrics;
 mod projects;
 pub mod queue;
+mod quotes;
 pub mod server;
 pub mod setup;
+mod slots;
 mod state;
 mod store;
 mod sync;

@@ -1,6 +1,7 @@
 //! Deliveries on disk, from before they are acknowledged until they are done.
 //!
-//! Each installation has its own line. A finished delivery keeps only its id, to recognise a repeat.
+//! Each repository has its own line, and so does each installation for the events about itself.
+//! A finished delivery keeps only its id, to recognise a repeat.
 
 use std::path::Path;
 use std::time::Duration;
@@ -18,7 +19,11 @@ pub const FILE: &str = "queue.sqlite";
 /// As long as any GitHub can redeliver.
 const REMEMBERED_MS: i64 = 7 * 24 * 3600 * 1000;
 
-const MIGRATIONS: &[&str] = &["
+/// A delivery that was in hand at this many crashes is set aside.
+const MAX_CRASHES: u32 = 2;
+
+const MIGRATIONS: &[&str] = &[
+    "
     CREATE TABLE deliveries (
         id INTEGER PRIMARY KEY,
         guid TEXT NOT NULL UNIQUE,
@@ -35,7 +40,15 @@ const MIGRATIONS: &[&str] = &["
     );
     CREATE INDEX unfinished ON deliveries (state, installation, id);
     CREATE TABLE probe (id INTEGER PRIMARY KEY, at INTEGER);
-"];
+",
+    "
+    ALTER TABLE deliveries ADD in_hand INTEGER NOT NULL DEFAULT 0;
+    ALTER TABLE deliveries ADD crashes INTEGER NOT NULL DEFAULT 0;
+    ALTER TABLE deliveries ADD line INTEGER AS (coalesce(repository, -installation));
+    DROP INDEX unfinished;
+    CREATE INDEX unfinished ON deliveries (state, line, id);
+",
+];
 
 const SCHEMA: Schema = Schema {
     file: FILE,
@@ -51,6 +64,21 @@ pub struct Queue(Database);
 pub struct Delivery {
     pub guid: String,
     pub event: Event,
+}
+
+/// A repository's id, or an installation's negated.
+pub type Line = i64;
+
+/// The oldest delivery in a line that is due.
+pub struct Head {
+    pub id: i64,
+    pub installation: Id,
+    /// Whether it adds or removes an installation or its repositories.
+    pub is_about_installation: bool,
+    /// Whether such an event came before it and has yet to be handled.
+    pub is_blocked: bool,
+    /// Whether it was in hand at a crash.
+    pub is_suspect: bool,
 }
 
 pub struct Job {
@@ -73,7 +101,7 @@ pub enum Outcome {
     #[strum(serialize = "postponed")]
     Postpone(Duration),
     SetAside(String),
-    /// It belongs in this installation's line.
+    /// It named no installation, and belongs to this one.
     #[strum(serialize = "done")]
     Move(Id),
 }
@@ -97,7 +125,8 @@ impl Queue {
         Database::open(data_dir, &SCHEMA).map(Self)
     }
 
-    /// Returns when they are all on disk. A repeat changes nothing, but revives a delivery that was set aside.
+    /// Returns when they are all on disk. A repeat changes nothing, but revives a delivery that was set aside,
+    /// unless that was for crashes.
     pub fn add<'a>(&self, deliveries: impl IntoIterator<Item = &'a Delivery>) -> Result<()> {
         self.0.with(|db| {
             db.pragma_update(None, "synchronous", "FULL")?;
@@ -107,40 +136,79 @@ impl Queue {
         })
     }
 
-    /// The installations that have work due.
-    pub fn lines(&self) -> Result<Vec<Id>> {
-        // Skips through the index from one installation to the next, so a long line costs nothing.
-        self.0.rows(
-            "WITH RECURSIVE line(id) AS (
-                SELECT min(installation) FROM deliveries WHERE state = 'waiting'
+    /// The lines that have work due.
+    pub fn lines(&self) -> Result<Vec<Line>> {
+        // Skips through the index from one line to the next, so a long line costs nothing.
+        let sql = "WITH RECURSIVE lines(name) AS (
+                SELECT min(line) FROM deliveries WHERE state = 'waiting'
                 UNION ALL
-                SELECT (SELECT min(installation) FROM deliveries WHERE state = 'waiting' AND installation > line.id)
-                FROM line WHERE id IS NOT NULL)
-             SELECT id FROM line
-             WHERE EXISTS (SELECT 1 FROM deliveries WHERE state = 'waiting' AND installation = line.id AND due <= ?1)",
-[now_ms()], |row| row.get(0))
+                SELECT (SELECT min(line) FROM deliveries WHERE state = 'waiting' AND line > name)
+                FROM lines WHERE name IS NOT NULL)
+            SELECT name FROM lines
+            WHERE EXISTS (SELECT 1 FROM deliveries WHERE state = 'waiting' AND line = name AND due <= ?1)";
+        self.0.rows(sql, [now_ms()], |row| row.get(0))
     }
 
-    /// The oldest job that is due. The try is counted first, so that one that kills the process is set aside too.
-    pub fn take(&self, installation: Id) -> Result<Option<Job>> {
-        let take =             "UPDATE deliveries SET attempts = attempts + 1 WHERE id =
-                (SELECT min(id) FROM deliveries WHERE state = 'waiting' AND installation = ?1 AND due <= ?2)
-             RETURNING id, guid, attempts, event";
-        let job = |row: &rusqlite::Row| {
-            Ok(Job {
-                id: row.get(0)?,
-                guid: row.get(1)?,
-                attempts: row.get(2)?,
-                event: row.get(3)?,
+    pub fn head(&self, line: Line) -> Result<Option<Head>> {
+        let sql = "SELECT id, installation, repository IS NULL, crashes > 0, EXISTS (
+                SELECT 1 FROM deliveries
+                WHERE state = 'waiting' AND line = -head.installation AND id < head.id AND due <= ?2)
+            FROM deliveries AS head WHERE state = 'waiting' AND line = ?1 AND due <= ?2 ORDER BY id LIMIT 1";
+        self.0.row(sql, (line, now_ms()), |row| {
+            let (id, installation, is_about_installation, is_suspect, is_blocked) =
+                row.try_into()?;
+            Ok(Head {
+                id,
+                installation,
+                is_about_installation,
+                is_blocked,
+                is_suspect,
             })
-        };
-        self.0.row(take, (installation, now_ms()), job)
+        })
+    }
+
+    /// Takes a delivery in hand, unless it was discarded meanwhile. The try is counted first, in case it never ends.
+    pub fn take(&self, id: i64) -> Result<Option<Job>> {
+        let sql = "UPDATE deliveries SET attempts = attempts + 1, in_hand = 1 WHERE id = ?1 AND state = 'waiting'
+            RETURNING guid, attempts, event";
+        self.0.row(sql, [id], |row| {
+            let (guid, attempts, event) = row.try_into()?;
+            Ok(Job {
+                id,
+                guid,
+                attempts,
+                event,
+            })
+        })
+    }
+
+    /// Releases what the last server had in hand. If it crashed, that counts against each of those deliveries.
+    /// Returns the ones that are set aside now.
+    pub fn recover(&self, crashed: bool) -> Result<Vec<String>> {
+        self.0.write(|db| {
+            db.execute(
+                "UPDATE deliveries SET in_hand = 0, crashes = crashes + ?1 WHERE state = 'waiting' AND in_hand",
+                [crashed],
+            )?;
+            let mut set_aside = db.prepare(
+                "UPDATE deliveries SET state = 'failed', error = 'the server crashed twice while handling it'
+                 WHERE state = 'waiting' AND crashes >= ?1 RETURNING guid",
+            )?;
+            let guids = set_aside.query_map([MAX_CRASHES], |row| row.get(0))?;
+            Ok(guids.collect::<Result<_, _>>()?)
+        })
+    }
+
+    /// Whether a delivery about this issue is set aside for crashing the server.
+    pub fn has_crashed_on(&self, repository: Id, issue: Id) -> Result<bool> {
+        let sql = "SELECT 1 FROM deliveries WHERE state = 'failed' AND line = ?1 AND issue = ?2 AND crashes >= ?3";
+        self.0.exists(sql, (repository, issue, MAX_CRASHES))
     }
 
     pub fn finish(&self, job: i64, outcome: &Outcome) -> Result<()> {
         let update = |change: &str, values: &[&dyn rusqlite::ToSql]| {
             self.0.execute(
-                &format!("UPDATE deliveries SET {change} WHERE id = ?1 AND state = 'waiting'"),
+                &format!("UPDATE deliveries SET in_hand = 0, {change} WHERE id = ?1 AND state = 'waiting'"),
                 values,
             )
         };
@@ -158,7 +226,7 @@ impl Queue {
                 params![job, after(wait)],
             ),
             Outcome::SetAside(error) => update("state = 'failed', error = ?2", params![job, error]),
-            Outcome::Move(line) => update("installation = ?2, attempts = 0", params![job, line]),
+            Outcome::Move(to) => update("installation = ?2, attempts = 0", params![job, to]),
         }?;
         Ok(())
     }
@@ -205,7 +273,7 @@ impl Queue {
     /// Makes one unfinished delivery due now, or all those set aside. Returns how many.
     pub fn retry(&self, guid: Option<&str>) -> Result<usize> {
         self.0.execute(
-            "UPDATE deliveries SET state = 'waiting', attempts = 0, due = ?2
+            "UPDATE deliveries SET state = 'waiting', attempts = 0, crashes = min(crashes, 1), due = ?2
              WHERE state != 'done' AND (guid = ?1 OR ?1 IS NULL AND state = 'failed')",
             params![guid, now_ms()],
         )
@@ -222,6 +290,11 @@ impl Queue {
         self.0
             .execute("REPLACE INTO probe VALUES (1, ?1)", [now_ms()])?;
         Ok(())
+    }
+
+    /// Fails if the file is damaged or gone. It reads all of it.
+    pub fn check(&self) -> Result<()> {
+        self.0.check()
     }
 
     pub fn forget_old(&self) -> Result<()> {
@@ -242,7 +315,8 @@ fn insert<'a>(
         let mut insert = batch.prepare_cached(
             "INSERT INTO deliveries (guid, installation, repository, issue, kind, subject, due, event)
              VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)
-             ON CONFLICT (guid) DO UPDATE SET state = 'waiting', attempts = 0, due = ?7 WHERE state = 'failed'",
+             ON CONFLICT (guid) DO UPDATE SET state = 'waiting', attempts = 0, due = ?7
+                WHERE state = 'failed' AND crashes < ?9",
         )?;
         insert.execute(params![
             guid,
@@ -253,6 +327,7 @@ fn insert<'a>(
             event.subject(),
             now_ms(),
             serde_json::to_string(event)?,
+            MAX_CRASHES,
         ])?;
     }
     Ok(batch.commit()?)

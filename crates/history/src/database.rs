@@ -49,11 +49,6 @@ pub fn create_private(folder: &Path) -> Result<()> {
     created.with_context(|| format!("cannot create the directory {}", folder.display()))
 }
 
-/// Whether the error says that another process is writing.
-pub fn is_busy(error: &Error) -> bool {
-    code(error) == Some(ErrorCode::DatabaseBusy)
-}
-
 impl Database {
     /// Opens or creates the database, and runs the migrations that it lacks.
     pub fn open(data_dir: &Path, schema: &'static Schema) -> Result<Self> {
@@ -258,7 +253,9 @@ fn retry_while_busy<T>(timeout: Duration, mut attempt: impl FnMut() -> Result<T>
     let deadline = Instant::now() + timeout;
     loop {
         match attempt() {
-            Err(error) if is_busy(&error) && Instant::now() < deadline => {
+            Err(error)
+                if code(&error) == Some(ErrorCode::DatabaseBusy) && Instant::now() < deadline =>
+            {
                 std::thread::sleep(BUSY_RETRY_INTERVAL);
             }
             result => return result,

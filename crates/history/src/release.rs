@@ -114,6 +114,7 @@ mod tests {
                 date: day(2),
                 release: None,
                 upgrade: false,
+                quoted_from: None,
             };
             assert_eq!(
                 carrying(&releases, "a/b", number, &resolution).as_deref(),

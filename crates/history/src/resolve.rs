@@ -132,11 +132,12 @@ impl<'a> Resolver<'a> {
             solved,
             summary,
             author,
-            url,
+            url: url.clone(),
             via,
             date,
             release,
             upgrade: false,
+            quoted_from: Some(url),
         };
         if landed && resolution.release.is_none() {
             let releases = self.releases(repository)?;

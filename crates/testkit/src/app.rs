@@ -138,8 +138,32 @@ impl App {
 
     /// Sends SIGTERM, and returns whether it ended well.
     pub fn terminate(&mut self) -> bool {
+        self.end_with(libc::SIGTERM)
+    }
+
+    /// Ends it as a failed allocation would.
+    pub fn crash(&mut self) {
+        #[cfg(target_os = "linux")]
+        let no_core = libc::rlimit {
+            rlim_cur: 0,
+            rlim_max: 0,
+        };
+        // SAFETY: the id is that of our own child, and the pointers are valid or null.
+        #[cfg(target_os = "linux")]
+        unsafe {
+            libc::prlimit(
+                self.pid().cast_signed(),
+                libc::RLIMIT_CORE,
+                &no_core,
+                std::ptr::null_mut(),
+            )
+        };
+        assert!(!self.end_with(libc::SIGABRT));
+    }
+
+    fn end_with(&mut self, signal: i32) -> bool {
         // SAFETY: the id is that of our own child, which has not been waited for.
-        unsafe { libc::kill(self.pid().cast_signed(), libc::SIGTERM) };
+        unsafe { libc::kill(self.pid().cast_signed(), signal) };
         self.process.take().unwrap().wait().unwrap().success()
     }
 

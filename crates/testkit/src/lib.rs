@@ -3,4 +3,5 @@
 pub mod app;
 pub mod command;
 pub mod fake_github;
+pub mod heavy;
 pub mod tracker;

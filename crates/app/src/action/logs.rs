@@ -78,6 +78,7 @@ impl Step<'_> {
 
     fn explain(&self, report: Report<'_>, project: &Project) -> Result<String> {
         let past = &mut self.bot.past(&self.runner.repository);
+        let report = report.with_budget(crate::budget::WORKFLOW_LOG);
         let diagnosis = self.bot.engine.diagnose(report, project, past)?;
         Ok(markdown::summary(&diagnosis, project))
     }

@@ -25,7 +25,7 @@ impl Handler<'_> {
             match action {
                 Action::Post(draft) => {
                     let id = self.post(issue, draft).await?;
-                    self.record(issue, Some(id), draft)?;
+                    self.record(issue, Some(id), draft, true)?;
                     log_change("posted", draft);
                 }
                 Action::Edit(id, draft) => {
@@ -38,7 +38,7 @@ impl Handler<'_> {
                         self.note_deletion()?;
                         return Err(WritePending(Duration::ZERO).into());
                     }
-                    self.record(issue, Some(*id), draft)?;
+                    self.record(issue, Some(*id), draft, true)?;
                     log_change(
                         if draft.marker.kind == CommentKind::Withdrawn {
                             "withdrawn"
@@ -48,9 +48,9 @@ impl Handler<'_> {
                         draft,
                     );
                 }
-                Action::Keep(id, draft) => self.record(issue, Some(*id), draft)?,
+                Action::Keep(id, draft) => self.record(issue, Some(*id), draft, false)?,
                 Action::Shadow(draft) => {
-                    self.record(issue, None, draft)?;
+                    self.record(issue, None, draft, false)?;
                     log_change("shadowed", draft);
                 }
                 Action::DeleteDuplicate(id) => {
@@ -103,7 +103,13 @@ impl Handler<'_> {
         Err(error.into())
     }
 
-    fn record(&mut self, issue: &Thread, comment: Option<Id>, draft: &BotComment) -> Result<()> {
+    fn record(
+        &mut self,
+        issue: &Thread,
+        comment: Option<Id>,
+        draft: &BotComment,
+        was_written: bool,
+    ) -> Result<()> {
         let marker = draft.marker.clone();
         match comment {
             Some(id) => {
@@ -119,7 +125,7 @@ impl Handler<'_> {
         self.save(issue)?;
         self.bot
             .store
-            .record(self.repo.id, self.number, comment, draft)
+            .record(self.repo.id, self.number, comment, draft, was_written)
     }
 }
 

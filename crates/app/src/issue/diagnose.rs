@@ -2,9 +2,9 @@
 
 use std::collections::HashSet;
 use std::fs::File;
+use std::io::Seek;
 
 use anyhow::Result;
-use tokio::task::block_in_place;
 
 use super::Handler;
 use super::read::{MAX_PEOPLE_CHECKED, Snapshot};
@@ -35,40 +35,37 @@ impl Handler<'_> {
         let (logs, unread) = self
             .download([&issue.body].into_iter().chain(replies).collect())
             .await;
-        let turns = if logs.is_empty() {
-            &self.bot.diagnoses
-        } else {
-            &self.bot.attachment_reads
-        };
-        let _turn = turns.acquire().await?;
-        block_in_place(|| {
+        let within = |budget| {
             let report = Report::issue(&issue.title, &issue.body).asked_by(Asker {
                 number: Some(self.number),
                 login: &issue.author.login,
                 time: None,
                 is_admitted: true,
             });
-            let report = replies
+            let mut report = replies
                 .iter()
                 .map(String::as_str)
                 .fold(report, Report::with_comment);
-            let attached = logs.len();
-            let logs = logs
-                .into_iter()
-                .map(|(name, file)| Input::stream(&name, file));
-            let report = logs.fold(report, Report::with_optional_log);
-            let past = &mut self.bot.past(&self.repo.full_name);
-            let diagnosis = self.bot.engine.diagnose(report, project, past)?;
-            for error in &diagnosis.unread_logs {
-                tracing::info!(error, "an attachment is unreadable");
+            for (name, file) in &logs {
+                let mut file = file.try_clone()?;
+                file.rewind()?;
+                report = report.with_optional_log(Input::stream(name, file));
             }
-            let has_attached_log = diagnosis.unread_logs.len() < attached;
-            Ok(Diagnosed {
-                diagnosis,
-                has_attached_log,
-                answered,
-                unread,
-            })
+            let past = &mut self.bot.past(&self.repo.full_name);
+            Ok(self
+                .bot
+                .engine
+                .diagnose(report.with_budget(budget), project, past)?)
+        };
+        let diagnosis = self.bot.budgets.run(self.installation, within).await?;
+        for error in &diagnosis.unread_logs {
+            tracing::info!(error, "an attachment is unreadable");
+        }
+        Ok(Diagnosed {
+            has_attached_log: diagnosis.unread_logs.len() < logs.len(),
+            diagnosis,
+            answered,
+            unread,
         })
     }
 

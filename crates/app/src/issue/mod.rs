@@ -15,11 +15,12 @@ use std::time::Duration;
 
 use anyhow::Result;
 use chrono::{DateTime, Utc};
+use tokio::task::block_in_place;
 
 use crate::bot::Bot;
-use crate::event::{Event, MISSED};
+use crate::event::{Event, MISSED, STALE_QUOTE};
 use crate::state::{Eligible, IssueState, version};
-use crate::store::Gone;
+use crate::store::{Gone, Watched};
 pub use reason::Reason;
 pub use restore::restore_state;
 use triage_engine::project::config::Mode;
@@ -36,30 +37,31 @@ struct Handler<'a> {
     bot: &'a Bot,
     client: &'a Client,
     repo: &'a Repository,
+    installation: Id,
     number: Id,
     state: IssueState,
 }
 
-/// Issues opened up to `watched_since` are the backlog.
 pub async fn handle(
     bot: &Bot,
     client: &Client,
     event: &Event,
     repo: &Repository,
     from_event: &Thread,
-    watched_since: DateTime<Utc>,
+    watched: &Watched,
 ) -> Result<()> {
     let number = from_event.number;
     let mut handler = Handler {
         bot,
         client,
         repo,
+        installation: watched.installation,
         number,
         state: bot.store.state(repo.id, number)?,
     };
     let silence = match handler.filter_event(event, from_event)? {
         Some(reason) => Some(reason),
-        None => match handler.run(event, from_event, watched_since).await {
+        None => match handler.run(event, from_event, watched.since).await {
             Ok(silence) => silence,
             Err(error) => match error.downcast_ref() {
                 Some(Error::Gone(_)) => bot
@@ -121,6 +123,7 @@ impl Handler<'_> {
                 });
                 true
             }
+            (None, STALE_QUOTE) => true,
             (None, MISSED) => self.state.seen != Some(version(from_event)),
             (None, action) => matches!(
                 action,
@@ -160,16 +163,23 @@ impl Handler<'_> {
             Ok(()) => {
                 let mut diagnosed = self.diagnose(&snapshot, &project).await?;
                 let unread = diagnosed.unread.take();
-                let plan = plan::decide(&snapshot, &self.state, &diagnosed, &project);
+                let plan =
+                    block_in_place(|| plan::decide(&snapshot, &self.state, &diagnosed, &project));
                 match unread {
-                    // A first diagnosis need not wait for an attachment, but nothing else may be decided without it.
-                    Some(error) if !plan.posts_diagnosis() => return Err(error.into()),
+                    // A first diagnosis need not wait for an attachment, nor may the removal of a quote.
+                    // Nothing else is decided without it.
+                    Some(error) if !plan.posts_diagnosis() && !snapshot.has_stale_quote => {
+                        return Err(error.into());
+                    }
                     unread => (plan, unread),
                 }
             }
         };
         self.apply(&snapshot, &plan).await?;
         if let Some(error) = unread {
+            // The next try must diagnose again.
+            self.state.diagnosed = None;
+            self.save(&snapshot.issue)?;
             return Err(error.into());
         }
         self.state.seen = Some(version(&snapshot.issue));

@@ -62,6 +62,10 @@ pub fn admit(snapshot: &Snapshot, state: &IssueState, config: &Config) -> Result
     } = snapshot;
     let refuse = |applies: bool, reason| if applies { Err(reason) } else { Ok(()) };
     refuse(snapshot.archived, Reason::Archived)?;
+    // Whoever planted a quote must not be able to keep it there with `/triage off`.
+    if snapshot.has_stale_quote && config.mode == Mode::Comment {
+        return Ok(());
+    }
     refuse(commands.off, Reason::TriageOff)?;
     refuse(
         config.mode == Mode::Shadow && ours.is_some(),
@@ -128,6 +132,7 @@ pub fn decide(
         // A command also brings the related threads and the footer up to date.
         Some(ours)
             if ours.marker != draft.marker
+                || snapshot.has_stale_quote
                 || commanded && ours.body.as_ref() != Some(&draft.body) =>
         {
             (Action::Edit(ours.id, draft), None)
@@ -160,7 +165,8 @@ fn choose(
     let Verdict::Silent(silence) = diagnosis.verdict else {
         return Ok(BotComment::diagnosis(diagnosis, project));
     };
-    let lacks_log = silence == Silence::NoError && !diagnosed.has_attached_log;
+    let lacks_log =
+        silence == Silence::NoError && !diagnosed.has_attached_log && !diagnosis.is_partial;
     let reports_failure =
         diagnosis.tells_of_failure || has(&snapshot.issue.labels_and_type(), "bug");
     match (current, &project.config().ask_for_log) {
@@ -173,8 +179,13 @@ fn choose(
             if silence == Silence::Settled
                 && *marker == BotComment::diagnosis(diagnosis, project).marker =>
         {
-            Err(Reason::Verdict(silence))
+            if snapshot.has_stale_quote {
+                Ok(BotComment::diagnosis(diagnosis, project))
+            } else {
+                Err(Reason::Verdict(silence))
+            }
         }
+        _ if snapshot.has_stale_quote => Ok(BotComment::withdrawn_for_quote()),
         _ if is_live(current) => Ok(BotComment::withdrawn()),
         _ => Err(Reason::Verdict(silence)),
     }

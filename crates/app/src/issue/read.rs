@@ -30,6 +30,8 @@ pub struct Snapshot {
     /// The comments of other people, apart from commands.
     pub answers: Vec<Comment>,
     pub ours: Option<Ours>,
+    /// Whether our comment quotes something that has been deleted or hidden.
+    pub has_stale_quote: bool,
     /// More comments of ours, left by a write that took longer than GitHub says it can.
     pub duplicates: Vec<Id>,
     pub commands: Commands,
@@ -90,6 +92,7 @@ impl Handler<'_> {
             replies: replies.filter(|reply| !reply.trim().is_empty()).collect(),
             answers: answers.cloned().collect(),
             commands: self.commands(&issue.author, people().collect()).await?,
+            has_stale_quote: ours.is_some() && self.has_stale_quote(),
             ours,
             duplicates,
             issue,
@@ -107,6 +110,15 @@ impl Handler<'_> {
         Marker::read(&comment.body)
             .filter(|_| is_ours)
             .or(remembered.map(|posted| posted.marker.clone()))
+    }
+
+    /// Trouble with the history does not hold back a comment.
+    fn has_stale_quote(&self) -> bool {
+        let stale = self.bot.has_stale_quote(self.repo.id, self.number);
+        stale.unwrap_or_else(|error| {
+            tracing::warn!(error = format!("{error:#}"), "quotes were not checked");
+            false
+        })
     }
 
     /// None if GitHub will not say.

@@ -30,6 +30,21 @@ pub struct Files {
     pub resolutions: Result<Folder, String>,
 }
 
+impl Files {
+    pub fn bytes(&self) -> usize {
+        let folders = self.signatures.iter().chain(&self.resolutions);
+        let texts = folders.flat_map(Folder::values).map(|file| &file.text);
+        texts
+            .chain(self.config.iter().flatten())
+            .map(String::len)
+            .sum()
+    }
+
+    pub fn has_signatures(&self) -> bool {
+        self.signatures.iter().any(|folder| !folder.is_empty())
+    }
+}
+
 /// Downloads only the files that differ from the `known` ones.
 pub async fn files(client: &Client, repo: &Repository, known: &Files) -> Result<Files, Error> {
     let (config, signatures, resolutions) = tokio::try_join!(

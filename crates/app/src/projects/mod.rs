@@ -8,6 +8,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
+use tokio::task::block_in_place;
 
 use crate::identity::Identity;
 use crate::metrics::{self, Counter};
@@ -21,7 +22,11 @@ use triage_engine::{Engine, Project};
 use triage_github::model::Repository;
 use triage_github::{Client, Error};
 
+/// An allowance for a project's own prefilter and its compiled redactions.
+const PROJECT_OVERHEAD: usize = 2 << 20;
+
 pub struct Loader<'a> {
+    pub cache: &'a ProjectCache,
     pub engine: &'a Engine,
     pub store: &'a Store,
     pub identity: &'a Identity,
@@ -48,15 +53,18 @@ struct LastGood {
 }
 
 impl Loader<'_> {
-    /// Reads the files from GitHub, and compiles them unless they are those of `known`.
-    pub async fn load(&self, known: Option<Arc<Loaded>>) -> Result<Arc<Loaded>> {
+    /// Reads the files from GitHub, and compiles them unless the cache has the same ones.
+    pub async fn load(&self) -> Result<Arc<Loaded>> {
         let Self {
-            engine,
+            cache,
             store,
             identity,
             client,
             repo,
+            ..
         } = *self;
+        // Taken out, so that nothing is posted under old settings if GitHub fails now.
+        let known = cache.remove(repo.id);
         let before: LastGood = store.rules(repo.id)?;
         let mut last_good = before.clone();
         let files = match fetch::files(
@@ -76,9 +84,7 @@ impl Loader<'_> {
         };
         let loaded = match known.filter(|known| known.files == files) {
             Some(known) => known,
-            None => Arc::new(tokio::task::block_in_place(|| {
-                compile(engine, files, &mut last_good)
-            })),
+            None => self.compile(files, &mut last_good).await,
         };
         if last_good != before {
             store.set_rules(repo.id, &last_good)?;
@@ -100,7 +106,31 @@ impl Loader<'_> {
                 }
             }
         }
+        cache.insert(repo, loaded.clone());
         Ok(loaded)
+    }
+
+    /// Reserves the most memory that the files can come to, and then counts what they did.
+    async fn compile(&self, files: Files, last_good: &mut LastGood) -> Arc<Loaded> {
+        let versions =
+            [&files, &last_good.files()].map(|files| (files.bytes(), files.has_signatures()));
+        let [(present, has_signatures), (earlier, had_signatures)] = versions;
+        // The text is held, and parsed to about three times its size.
+        let text = 4 * present.max(earlier);
+        let fixed = if text > 0 { text + PROJECT_OVERHEAD } else { 0 };
+        let patterns =
+            usize::from(has_signatures || had_signatures) * Limits::REPOSITORY.compiled_bytes;
+        let _room = self.cache.reserve(self.repo, fixed + patterns).await;
+        let loaded = Arc::new(block_in_place(|| compile(self.engine, files, last_good)));
+        match &loaded.project {
+            Some(project) => {
+                let added = project.full_catalogue().added_bytes();
+                self.cache
+                    .charge(project, self.repo, fixed + added.min(patterns));
+            }
+            None => self.cache.charge(&loaded, self.repo, present),
+        }
+        loaded
     }
 }
 

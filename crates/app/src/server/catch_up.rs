@@ -129,7 +129,12 @@ async fn check_installation(
             false,
         )?;
         store.watch(repo, installation, since)?;
-        ingest::register(&service.bot.history, repo)?;
+        let history = &service.bot.history;
+        // The history may have been deleted since the last sync.
+        if history.store.repository_by_id(repo.id)?.is_none() {
+            store.set_synced(repo.id, None)?;
+        }
+        ingest::register(history, repo)?;
         present.insert(repo.id, repo);
     }
     store.add_installation(installation)?;

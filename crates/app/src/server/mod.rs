@@ -1,14 +1,16 @@
 //! `triage serve`: takes deliveries in, works through them, and makes up for those that never came.
 
 mod catch_up;
+mod crash;
 mod installations;
 mod listen;
+mod requote;
 mod status;
 mod syncs;
 mod webhook;
 mod workers;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
@@ -67,6 +69,7 @@ pub fn serve(settings: &Settings) -> Result<()> {
     let listener = listener
         .with_context(|| format!("cannot listen on {} (TRIAGE_LISTEN)", settings.listen))?;
     let _lock = lock(&settings.data_dir)?;
+    let queue = recover_queue(&settings.data_dir)?;
     let service = Arc::new(Service {
         bot: Bot::open(
             &settings.data_dir,
@@ -77,7 +80,7 @@ pub fn serve(settings: &Settings) -> Result<()> {
             settings.engine.clone(),
         )?,
         app,
-        queue: Arc::new(Queue::open(&settings.data_dir)?),
+        queue: Arc::new(queue),
         stored: Arc::default(),
         catch_up_now: Notify::new(),
         syncs: syncs::Syncs::default(),
@@ -134,6 +137,21 @@ pub fn serve(settings: &Settings) -> Result<()> {
     front.shutdown_background();
     back.shutdown_background();
     result
+}
+
+fn recover_queue(data_dir: &Path) -> Result<Queue> {
+    let (queue, crashed) = (Queue::open(data_dir)?, crash::is_marked(data_dir));
+    if crashed {
+        tracing::error!("the last server crashed, or was killed for its memory");
+    }
+    for delivery in queue.recover(crashed)? {
+        tracing::error!(
+            delivery,
+            "set aside after two crashes; see `triage queue list`"
+        );
+    }
+    crash::watch(data_dir)?;
+    Ok(queue)
 }
 
 /// glibc keeps what each thread once used for indexing, which more than doubles the server's size.

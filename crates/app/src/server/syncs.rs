@@ -4,41 +4,37 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use anyhow::Result;
-use tokio::sync::Semaphore;
 use tokio::task::JoinHandle;
 use tracing::Instrument;
 
-use super::Service;
+use super::{Service, requote};
 use crate::metrics::{self, Counter};
+use crate::slots::Slots;
 use crate::store::Watched;
 use triage_github::model::{Id, Repository};
 
-const SYNCS_AT_ONCE: usize = 4;
+const MAX_SYNCS: u32 = 4;
 
 pub struct Syncs {
+    /// By repository.
     tasks: Mutex<Tasks>,
-    turns: Semaphore,
+    slots: Slots,
 }
 
-#[derive(Default)]
-struct Tasks {
-    by_repository: HashMap<Id, JoinHandle<()>>,
-    /// An installation syncs one repository at a time, so that it takes one turn at most.
-    lines: HashMap<Id, Arc<Semaphore>>,
-}
+type Tasks = HashMap<Id, JoinHandle<()>>;
 
 impl Default for Syncs {
     fn default() -> Self {
         Self {
             tasks: Mutex::default(),
-            turns: Semaphore::new(SYNCS_AT_ONCE),
+            slots: Slots::new(MAX_SYNCS, 1),
         }
     }
 }
 
 impl Syncs {
     pub async fn stop(&self, repository: Id) {
-        let task = self.tasks().by_repository.remove(&repository);
+        let task = self.tasks().remove(&repository);
         if let Some(task) = task {
             task.abort();
             task.await.ok();
@@ -53,22 +49,19 @@ impl Syncs {
 /// Does nothing if the repository has one under way. One that fails is started again by the next catch-up.
 pub fn start(service: &Arc<Service>, watched: &Watched, repo: &Repository) -> Result<()> {
     let mut tasks = service.syncs.tasks();
-    tasks.by_repository.retain(|_, task| !task.is_finished());
-    if tasks.by_repository.contains_key(&repo.id) {
+    tasks.retain(|_, task| !task.is_finished());
+    if tasks.contains_key(&repo.id) {
         return Ok(());
     }
     service.bot.store.set_synced(repo.id, None)?;
-    let line = tasks
-        .lines
-        .entry(watched.installation)
-        .or_insert_with(|| Arc::new(Semaphore::new(1)))
-        .clone();
     let span = tracing::info_span!(parent: None, "sync", repo = repo.full_name);
     let (service, watched, remote) = (service.clone(), watched.clone(), repo.clone());
     let task = async move {
-        let _turns = (line.acquire().await, service.syncs.turns.acquire().await);
+        let _slot = service.syncs.slots.acquire(watched.installation).await;
         let client = service.app.installation(watched.installation);
         let result = service.bot.sync(&client, &watched, &remote).await;
+        // Even a sync that stopped may have found a deletion.
+        let result = result.and(requote::after_change_in(&service, remote.id));
         metrics::count(
             Counter::Syncs,
             if result.is_ok() { "done" } else { "failed" },
@@ -80,8 +73,6 @@ pub fn start(service: &Arc<Service>, watched: &Watched, repo: &Repository) -> Re
             );
         }
     };
-    tasks
-        .by_repository
-        .insert(repo.id, tokio::spawn(task.instrument(span)));
+    tasks.insert(repo.id, tokio::spawn(task.instrument(span)));
     Ok(())
 }

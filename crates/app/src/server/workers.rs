@@ -1,6 +1,6 @@
-//! Works through the queue: one job at a time for each installation, and installations side by side.
+//! Works through the queue: one job at a time for each repository, and repositories side by side.
 //!
-//! So events about one issue never race, and an installation that is slow or out of requests holds up only itself.
+//! So events about one issue never race, and a repository that is slow holds up only itself.
 
 use std::collections::HashMap;
 use std::panic::AssertUnwindSafe;
@@ -9,28 +9,30 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow};
 use futures_util::FutureExt;
-use tokio::sync::{Semaphore, watch};
+use tokio::sync::watch;
 use tokio::task::JoinSet;
 use tracing::Instrument;
 
-use super::Service;
-use crate::event::Event;
+use super::{Service, requote};
+use crate::event::{Event, MISSED};
 use crate::issue::WritePending;
 use crate::metrics::{self, Counter};
-use crate::queue::{Job, Outcome};
+use crate::queue::{Job, Line, Outcome};
+use crate::slots::{Exclude, Slots};
 use triage_github::Error;
 use triage_github::model::Id;
 
-const MAX_JOBS_AT_ONCE: usize = 32;
+const MAX_JOBS: u32 = 64;
+const MAX_JOBS_OF_AN_INSTALLATION: u32 = 8;
 /// How soon a retry that has fallen due, or one that a command asked for, is noticed.
 const TICK: Duration = Duration::from_millis(250);
 const MAX_BACKOFF: Duration = Duration::from_secs(15 * 60);
 
 /// Returns once `stop` is set and nothing can be done without waiting.
 pub async fn work(service: Arc<Service>, mut stop: watch::Receiver<bool>) {
-    let turns = Arc::new(Semaphore::new(MAX_JOBS_AT_ONCE));
+    let slots = Arc::new(Slots::new(MAX_JOBS, MAX_JOBS_OF_AN_INSTALLATION));
     // Until when each line is left alone: it has a worker, or it rests.
-    let (mut held, mut workers) = (HashMap::<Id, Option<Instant>>::new(), JoinSet::new());
+    let (mut held, mut workers) = (HashMap::<Line, Option<Instant>>::new(), JoinSet::new());
     loop {
         let stopping = *stop.borrow_and_update();
         held.retain(|_, until| until.is_none_or(|until| until > Instant::now()));
@@ -41,7 +43,7 @@ pub async fn work(service: Arc<Service>, mut stop: watch::Receiver<bool>) {
         for line in lines.unwrap_or_default() {
             held.entry(line).or_insert_with(|| {
                 workers.spawn(
-                    work_line(service.clone(), line, turns.clone()).map(move |rest| (line, rest)),
+                    work_line(service.clone(), line, slots.clone()).map(move |rest| (line, rest)),
                 );
                 None
             });
@@ -59,10 +61,9 @@ pub async fn work(service: Arc<Service>, mut stop: watch::Receiver<bool>) {
 }
 
 /// Returns how long the line should rest.
-async fn work_line(service: Arc<Service>, line: Id, turns: Arc<Semaphore>) -> Duration {
+async fn work_line(service: Arc<Service>, line: Line, slots: Arc<Slots>) -> Duration {
     loop {
-        let _turn = turns.acquire().await;
-        match work_once(&service, line).await {
+        match work_once(&service, line, &slots).await {
             Ok(Some(rest)) if rest.is_zero() => tokio::task::yield_now().await,
             Ok(rest) => return rest.unwrap_or_default(),
             Err(error) => {
@@ -74,8 +75,24 @@ async fn work_line(service: Arc<Service>, line: Id, turns: Arc<Semaphore>) -> Du
 }
 
 /// Returns how long the line should rest, or `None` if nothing in it is due.
-async fn work_once(service: &Arc<Service>, line: Id) -> Result<Option<Duration>> {
-    let Some(job) = service.queue.take(line)? else {
+async fn work_once(service: &Arc<Service>, line: Line, slots: &Slots) -> Result<Option<Duration>> {
+    let Some(head) = service.queue.head(line)? else {
+        return Ok(None);
+    };
+    if head.is_blocked {
+        return Ok(Some(TICK));
+    }
+    let exclude = if head.is_suspect {
+        // A second crash is then its own, and not that of a job beside it.
+        Exclude::Everything
+    } else if head.is_about_installation {
+        // A job under way must not bring back what this erases.
+        Exclude::Installation
+    } else {
+        Exclude::Nothing
+    };
+    let _slot = slots.acquire_excluding(head.installation, exclude).await?;
+    let Some(job) = service.queue.take(head.id)? else {
         return Ok(None);
     };
     let span = tracing::info_span!(
@@ -84,7 +101,7 @@ async fn work_once(service: &Arc<Service>, line: Id) -> Result<Option<Duration>>
         event = tracing::field::Empty,
         subject = tracing::field::Empty
     );
-    let attempt = AssertUnwindSafe(attempt(service, line, &job))
+    let attempt = AssertUnwindSafe(attempt(service, head.installation, &job))
         .catch_unwind()
         .instrument(span.clone());
     let result = attempt
@@ -124,7 +141,7 @@ fn after_failure(job: &Job, max_attempts: u32, error: String) -> Outcome {
     Outcome::Retry(wait, error)
 }
 
-async fn attempt(service: &Arc<Service>, line: Id, job: &Job) -> Result<Outcome> {
+async fn attempt(service: &Arc<Service>, installation: Id, job: &Job) -> Result<Outcome> {
     anyhow::ensure!(
         job.attempts <= service.max_attempts,
         "the server stopped during the last try"
@@ -133,7 +150,7 @@ async fn attempt(service: &Arc<Service>, line: Id, job: &Job) -> Result<Outcome>
     tracing::Span::current()
         .record("event", event.kind())
         .record("subject", event.subject());
-    if line == 0 {
+    if installation == 0 {
         let Some(repo) = &event.repository else {
             return Ok(Outcome::Done);
         };
@@ -153,12 +170,28 @@ async fn attempt(service: &Arc<Service>, line: Id, job: &Job) -> Result<Outcome>
     {
         service
             .queue
-            .discard(job.id, line, Some(repo.id), Some(issue.number))?;
+            .discard(job.id, installation, Some(repo.id), Some(issue.number))?;
+    }
+    // Catching up would otherwise bring the same crash back after each start.
+    if let (Some(repo), Some(issue)) = (&event.repository, &event.issue)
+        && event.action == MISSED
+        && service.queue.has_crashed_on(repo.id, issue.number)?
+    {
+        return Ok(Outcome::Done);
     }
     service.fetch_login().await;
     service
         .bot
-        .handle(&service.app.installation(line), line, &event)
+        .handle(
+            &service.app.installation(installation),
+            installation,
+            &event,
+        )
         .await?;
+    if let Some(repo) = &event.repository
+        && (event.action == "deleted" || event.removes_issue())
+    {
+        requote::after_change_in(service, repo.id)?;
+    }
     Ok(Outcome::Done)
 }

@@ -39,38 +39,53 @@ pub struct Recorded {
 }
 
 impl Store {
-    /// Makes `draft` the one that stands on an issue. Recording it again changes nothing.
+    /// Makes `draft` the current comment on an issue. Unless it `was_written` just now, a record of the same diagnosis
+    /// keeps its text, which is what GitHub shows.
     pub fn record(
         &self,
         repository: Id,
         number: Id,
         comment: Option<Id>,
         draft: &BotComment,
+        was_written: bool,
     ) -> Result<()> {
         let BotComment {
             marker,
             signature,
             cause,
             body,
-            ..
+            quotes,
         } = draft;
         let withdrawn = marker.kind == CommentKind::Withdrawn;
-        self.0.write(|change| {
-        change.execute(
-            "UPDATE remarks SET ended = ?5, body = NULL
-             WHERE repository = ?1 AND number = ?2 AND ended IS NULL AND (comment IS NOT ?3 OR digest != ?4)",
-            params![repository, number, comment, marker.digest, if withdrawn { "withdrawn" } else { "replaced" }],
-        )?;
-        if !withdrawn {
-            change.execute(
-                "INSERT INTO remarks (repository, number, comment, kind, digest, signature, cause, body, made_at)
-                 SELECT ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, unixepoch()
-                 WHERE NOT EXISTS (SELECT 1 FROM remarks WHERE repository = ?1 AND number = ?2 AND ended IS NULL)",
-                params![repository, number, comment, marker.kind.as_ref(), marker.digest, signature, cause, body],
+        self.0.write(|db| {
+            let ended = if withdrawn { "withdrawn" } else { "replaced" };
+            db.execute(
+                "UPDATE remarks SET ended = ?5, body = NULL
+                 WHERE repository = ?1 AND number = ?2 AND ended IS NULL AND (comment IS NOT ?3 OR digest != ?4)",
+                params![repository, number, comment, marker.digest, ended],
             )?;
-        }
-        Ok(())
-})
+            if withdrawn {
+                return Ok(());
+            }
+            let added = db.execute(
+                "INSERT INTO remarks (repository, number, comment, kind, digest, signature, cause, made_at)
+                 SELECT ?1, ?2, ?3, ?4, ?5, ?6, ?7, unixepoch()
+                 WHERE NOT EXISTS (SELECT 1 FROM remarks WHERE repository = ?1 AND number = ?2 AND ended IS NULL)",
+                params![repository, number, comment, marker.kind.as_ref(), marker.digest, signature, cause],
+            )?;
+            if added > 0 || was_written {
+                let id: i64 = db.query_one(
+                    "UPDATE remarks SET body = ?3 WHERE repository = ?1 AND number = ?2 AND ended IS NULL RETURNING id",
+                    params![repository, number, body],
+                    |row| row.get(0),
+                )?;
+                db.execute("DELETE FROM quotes WHERE remark = ?1", [id])?;
+                for url in quotes {
+                    db.execute("INSERT INTO quotes (remark, url) VALUES (?1, ?2)", (id, url))?;
+                }
+            }
+            Ok(())
+        })
     }
 
     pub fn record_deletion(&self, repository: Id, number: Id) -> Result<()> {

@@ -1,6 +1,7 @@
 //! What the App remembers: the repositories that it watches, each issue's state, and what it said.
 
 mod comments;
+mod quotes;
 mod repositories;
 
 use std::path::Path;
@@ -18,6 +19,7 @@ use triage_history::Thread;
 use triage_history::database::{Database, Schema};
 
 pub use comments::{Recorded, recorded};
+pub use quotes::Quote;
 pub use repositories::Watched;
 
 pub const FILE: &str = "app.sqlite";
@@ -64,6 +66,20 @@ const MIGRATIONS: &[&str] = &["
     CREATE TABLE installations (id INTEGER PRIMARY KEY);
     CREATE TABLE first_start (at INTEGER NOT NULL);
     INSERT INTO first_start VALUES (unixepoch());
+", "
+    CREATE TABLE quotes (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        remark INTEGER NOT NULL REFERENCES remarks ON DELETE CASCADE,
+        url TEXT NOT NULL
+    );
+    CREATE INDEX quotes_by_remark ON quotes (remark);
+    -- Of the comments posted so far, only their Markdown links tell what they quote.
+    WITH RECURSIVE links (remark, rest, is_link) AS (
+        SELECT id, body, 0 FROM remarks WHERE ended IS NULL
+        UNION ALL
+        SELECT remark, substr(rest, instr(rest, '](') + 2), 1 FROM links WHERE instr(rest, '](')
+    )
+    INSERT INTO quotes (remark, url) SELECT remark, substr(rest, 1, instr(rest, ')') - 1) FROM links WHERE is_link;
 "];
 
 const SCHEMA: Schema = Schema {

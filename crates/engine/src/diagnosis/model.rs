@@ -224,6 +224,8 @@ pub struct Resolution {
     pub release: Option<String>,
     /// Whether the reporter runs a version older than `release`.
     pub upgrade: bool,
+    /// The stored comment or thread that the summary is from. For a duplicate, it may be in the original.
+    pub quoted_from: Option<String>,
 }
 
 /// Who someone is in a past thread. A maintainer who reported it counts as a maintainer.

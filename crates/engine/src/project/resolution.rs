@@ -120,6 +120,7 @@ impl ResolutionFile {
                 date: None,
                 release: None,
                 upgrade: false,
+                quoted_from: None,
             },
             score: 0.0,
             shown: false,

@@ -25,6 +25,24 @@ impl Store {
         Ok(Some(thread))
     }
 
+    /// Whether the issue was deleted, or is stored and no longer shows this comment.
+    pub fn is_removed(
+        &self,
+        repository: &Repository,
+        number: u64,
+        comment: Option<u64>,
+    ) -> Result<bool> {
+        match self.thread(repository, number)? {
+            Some(thread) => {
+                Ok(comment.is_some_and(|id| thread.comments.iter().all(|shown| shown.id != id)))
+            }
+            None => self.database.exists(
+                "SELECT 1 FROM deletions WHERE repository = ? AND number = ? AND comment = 0",
+                (repository.id, number.cast_signed()),
+            ),
+        }
+    }
+
     /// Every thread, oldest first. Each is read when its turn comes, so the store stays free.
     pub fn threads<'a>(
         &'a self,

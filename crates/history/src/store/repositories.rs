@@ -84,6 +84,12 @@ Ok(transaction.query_row(&format!("{SELECT} WHERE id = ?"), [id], from_row)?)
             .rows(&format!("{SELECT} ORDER BY name"), [], from_row)
     }
 
+    /// Every name that the repository has had and that no other has taken.
+    pub fn names(&self, repository: &Repository) -> Result<Vec<String>> {
+        let sql = "SELECT name FROM names WHERE repository = ?";
+        self.database.rows(sql, [repository.id], |row| row.get(0))
+    }
+
     pub(crate) fn revision(&self, repository: &Repository) -> Result<Revision> {
         let sql = "SELECT stamp, revision FROM repositories WHERE id = ?";
         let revision = |row: &Row| {
