@@ -3,7 +3,7 @@
 use pulldown_cmark::{Event, Parser, Tag};
 use serde_json::json;
 use triage_engine::catalogue::{Catalogue, Limits, SourceFile};
-use triage_engine::diagnosis::{Related, Resolution, Status};
+use triage_engine::diagnosis::{Related, Resolution, Role, Status};
 use triage_engine::printable::is_hidden;
 use triage_engine::project::config::Config;
 use triage_engine::render::markdown;
@@ -59,6 +59,8 @@ fn past_thread(random: &mut fastrand::Rng) -> Related {
             date: None,
             release: Some(stray_text(random)),
             upgrade: false,
+            author: Some(Role::User),
+            quoted_from: None,
         },
         score: 1.0,
         shown: true,

@@ -11,14 +11,20 @@ const MIN_PIECE_BYTES: usize = 400;
 
 /// The lines that a match through this one can reach. Of an overlong line's pieces, that is one on each side.
 pub fn window_around(page: &Page, line: usize) -> Range<usize> {
-    let (start, end) = (line.saturating_sub(MAX_MATCH_LINES - 1), page.len().min(line + MAX_MATCH_LINES));
+    let (start, end) = (
+        line.saturating_sub(MAX_MATCH_LINES - 1),
+        page.len().min(line + MAX_MATCH_LINES),
+    );
     let origin = page.line(line).origin;
     let is_piece = |&other: &usize| {
         let other = page.line(other);
         other.origin == origin && other.text.len() >= MIN_PIECE_BYTES
     };
     let start = (start..line).rfind(is_piece).unwrap_or(start);
-    start..(line + 1..end).find(is_piece).map_or(end, |piece| piece + 1)
+    start
+        ..(line + 1..end)
+            .find(is_piece)
+            .map_or(end, |piece| piece + 1)
 }
 
 /// The lines with a space for each break that looks like a word wrap, if there is one.

@@ -69,8 +69,16 @@ pub fn compile(sources: &[String]) -> Result<Vec<Pattern>, Vec<PatternError>> {
         // Each thread of a search carries a copy of the groups.
         let positions = positions(&hir).saturating_mul(1 + regex.captures_len() / 8);
         let prefixes = Extractor::new().limit_total(MAX_PREFIXES).extract(&hir);
-        let prefixes = prefixes.literals().map(|all| all.iter().map(|prefix| prefix.as_bytes().to_vec()).collect());
-        patterns.push(Pattern { regex, positions, prefixes });
+        let prefixes = prefixes.literals().map(|all| {
+            all.iter()
+                .map(|prefix| prefix.as_bytes().to_vec())
+                .collect()
+        });
+        patterns.push(Pattern {
+            regex,
+            positions,
+            prefixes,
+        });
     }
     if errors.is_empty() {
         Ok(patterns)
@@ -83,7 +91,11 @@ impl Pattern {
     /// Once the steps are spent, what has not been searched counts as secret.
     pub fn find(&self, text: &str, steps_left: &Cell<usize>, spans: &mut Spans) {
         let is_present = |prefix: &Vec<u8>| memchr::memmem::find(text.as_bytes(), prefix).is_some();
-        if self.prefixes.as_ref().is_some_and(|prefixes| !prefixes.iter().any(is_present)) {
+        if self
+            .prefixes
+            .as_ref()
+            .is_some_and(|prefixes| !prefixes.iter().any(is_present))
+        {
             return;
         }
         let (mut groups, mut at) = (self.regex.create_captures(), 0);

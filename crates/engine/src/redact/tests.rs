@@ -178,9 +178,17 @@ fn what_the_budget_leaves_unsearched_is_masked() {
 #[test]
 fn a_long_value_is_masked_to_its_end() {
     let long = secret(&mut fastrand::Rng::with_seed(3)).repeat(40);
-    for form in ["password: \"a b {s}\" end", "key={s} end", "hf_{s} end", "API key is {s} end"] {
+    for form in [
+        "password: \"a b {s}\" end",
+        "key={s} end",
+        "hf_{s} end",
+        "API key is {s} end",
+    ] {
         let redacted = redact(&form.replace("{s}", &long));
-        assert!(!leaks(&redacted, &long) && redacted.ends_with(" end"), "{redacted}");
+        assert!(
+            !leaks(&redacted, &long) && redacted.ends_with(" end"),
+            "{redacted}"
+        );
     }
 }
 
