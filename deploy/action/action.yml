@@ -9,7 +9,7 @@ inputs:
     description: Explain this log file in the step summary, whatever the event.
     default: ""
   failed-jobs:
-    description: "`true` explains this run's failed jobs in the step summary. Needs `actions: read`."
+    description: "`true` explains this run's failed and timed-out jobs in the step summary. Needs `actions: read` and `checks: read`."
     default: "false"
   binary:
     description: The path of a triage binary to use. By default, the release of this action's version is downloaded.
@@ -27,7 +27,7 @@ runs:
       run: '"$GITHUB_ACTION_PATH/install" "$RELEASES" "$RUNNER_TEMP/triage-bin"'
 
     - name: Restore the history
-      uses: actions/cache/restore@v5
+      uses: actions/cache/restore@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
       with:
         path: ${{ runner.temp }}/triage-data
         key: triage-history-${{ github.run_id }}-${{ github.run_attempt }}
@@ -51,7 +51,7 @@ runs:
     # Only runs that no outsider can start may write to the cache. A sync that failed half-way is kept too.
     - name: Save the history
       if: ${{ !cancelled() && steps.triage.outputs.save-history == 'true' }}
-      uses: actions/cache/save@v5
+      uses: actions/cache/save@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
       with:
         path: ${{ runner.temp }}/triage-data
         key: triage-history-${{ github.run_id }}-${{ github.run_attempt }}

@@ -20,12 +20,12 @@ jobs:
     timeout-minutes: 10
     steps:
       # The merge commit and its parents: the first is the base that the backtest compares with.
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@93cb6efe18208431cddfb8368fd83d5badbf9bfd # v5.0.1
         with:
           fetch-depth: 2
           persist-credentials: false
 
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@93cb6efe18208431cddfb8368fd83d5badbf9bfd # v5.0.1
         with:
           repository: ${{ env.TRIAGE_REPOSITORY }}
           ref: ${{ env.TRIAGE_VERSION }}
@@ -47,7 +47,7 @@ jobs:
       # There is one if the repository also runs triage.yml.
       - name: Restore the history
         id: history
-        uses: actions/cache/restore@v5
+        uses: actions/cache/restore@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
         with:
           path: ${{ runner.temp }}/triage-data
           key: triage-history-${{ github.run_id }}

@@ -9,11 +9,13 @@ on:
 
 permissions:
   actions: read
+  checks: read
   contents: read
 
 jobs:
   explain:
-    if: github.event.workflow_run.conclusion == 'failure'
+    # A run whose job exceeds `timeout-minutes` ends as cancelled.
+    if: contains(fromJSON('["failure", "cancelled", "timed_out"]'), github.event.workflow_run.conclusion)
     runs-on: ubuntu-latest
     timeout-minutes: 10
     steps:

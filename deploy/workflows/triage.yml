@@ -27,7 +27,10 @@ jobs:
           || github.event.comment.user.id == github.event.issue.user.id
           || contains(github.event.comment.body, '/triage'))
     # One run at a time for each issue, so that two never post at once.
-    concurrency: triage-${{ github.event.issue.number || 'history' }}
+    concurrency:
+      group: triage-${{ github.event.issue.number || 'history' }}
+      # Without this, a newer run cancels the waiting one, and with it a `/triage`.
+      queue: max
     runs-on: ubuntu-latest
     timeout-minutes: 20
     steps:

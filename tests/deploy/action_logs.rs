@@ -4,7 +4,9 @@ use serde_json::json;
 
 use crate::runner::{Actions, RUN_ID};
 use triage_testkit::app::CONFIG;
-use triage_testkit::fake_github::{Event, FakeGitHub, Fault, REPO, REPO_NAME, Response};
+use triage_testkit::fake_github::{
+    Ending, Event, FakeGitHub, Fault, Job, REPO, REPO_NAME, Response,
+};
 
 const LOG: &str = "\u{feff}2026-03-01T10:00:00.1234567Z ##[group]Run make
 2026-03-01T10:00:01.1234567Z src/codename/pack.c:4:10: fatal error: zlib.h: No such file or directory
@@ -111,4 +113,69 @@ fn a_missing_permission_is_named() {
     actions
         .try_run(&event, |_| {})
         .assert_fails("`actions: read`");
+}
+
+/// Explains the first attempt of a run that has these attempts. A job is a name and how it ended.
+fn first_attempt(actions: &Actions, attempts: &[&[(&'static str, Ending)]]) -> String {
+    let mut ids = 1..;
+    let mut job = |&(name, ending)| Job {
+        id: ids.next().unwrap(),
+        name,
+        ending,
+        minutes: 10,
+        log: LOG,
+    };
+    let attempts = attempts
+        .iter()
+        .map(|jobs| jobs.iter().map(&mut job).collect());
+    actions
+        .world()
+        .repo(REPO)
+        .runs
+        .insert(5, attempts.collect());
+    let run = json!({"workflow_run": {"id": 5, "run_attempt": 1}});
+    actions.run(&Event::new("workflow_run", run)).summary
+}
+
+fn job_names(summary: &str) -> Vec<&str> {
+    let lines = summary.lines();
+    lines.filter_map(|line| line.strip_prefix("## ")).collect()
+}
+
+#[test]
+fn the_events_attempt_is_explained_though_the_run_was_repeated() {
+    let actions = Actions::on(FakeGitHub::start());
+    let first = [("build", Ending::Failed), ("lint", Ending::Passed)];
+    let second = [("build", Ending::Passed), ("lint", Ending::Failed)];
+    let summary = first_attempt(&actions, &[&first, &second]);
+    assert_eq!(job_names(&summary), ["build"]);
+}
+
+#[test]
+fn a_job_that_timed_out_is_explained_and_a_cancelled_one_is_not() {
+    let actions = Actions::on(FakeGitHub::start());
+    let jobs = [
+        ("stopped", Ending::Cancelled),
+        ("slow", Ending::TimedOut),
+        ("build", Ending::Failed),
+    ];
+    let summary = first_attempt(&actions, &[&jobs]);
+    assert_eq!(job_names(&summary), ["build", "slow"]);
+    let (_, slow) = summary.split_once("## slow").unwrap();
+    assert!(slow.contains("This job timed out") && slow.contains("zlib.h"));
+    let summary = first_attempt(&actions, &[&jobs[..1]]);
+    assert!(summary.starts_with("No job"), "{summary}");
+}
+
+#[test]
+fn with_no_annotations_a_cancelled_job_is_explained_unless_another_failed() {
+    let actions = Actions::on(FakeGitHub::start());
+    actions.world().repo(REPO).private = true;
+    let jobs = [("slow", Ending::TimedOut), ("build", Ending::Failed)];
+    let summary = first_attempt(&actions, &[&jobs[..1]]);
+    assert!(
+        summary.contains("cancelled, or timed out") && summary.contains("zlib.h"),
+        "{summary}"
+    );
+    assert_eq!(job_names(&first_attempt(&actions, &[&jobs])), ["build"]);
 }

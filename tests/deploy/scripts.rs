@@ -62,3 +62,22 @@ fn the_example_workflows_name_this_version() {
         );
     }
 }
+
+/// An organisation's policy of pinning also covers the actions inside an action.
+#[test]
+fn the_actions_inside_ours_are_pinned_to_a_commit() {
+    let action = std::fs::read_to_string(deploy("action/action.yml")).unwrap();
+    let uses = regex::Regex::new(r"(?m)^[ -]*uses: (\S+)").unwrap();
+    let pinned = regex::Regex::new("@[0-9a-f]{40}$").unwrap();
+    assert!(uses.is_match(&action));
+    for used in uses.captures_iter(&action) {
+        assert!(pinned.is_match(&used[1]), "{}", &used[1]);
+    }
+}
+
+/// A run carries out only the command that started it, so none may be cancelled while it waits.
+#[test]
+fn the_example_workflow_keeps_every_waiting_run() {
+    let workflow = std::fs::read_to_string(deploy("workflows/triage.yml")).unwrap();
+    assert!(workflow.contains("\n      queue: max\n") && !workflow.contains("cancel-in-progress"));
+}

@@ -3,9 +3,11 @@
 use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
+use serde::Deserialize;
 use serde_json::Value;
 
 use super::Step;
+use super::jobs::{Ending, Run};
 use triage_engine::render::markdown;
 use triage_engine::{Input, Project, Report};
 
@@ -23,14 +25,14 @@ impl Step<'_> {
     }
 
     pub(super) async fn explain_jobs(&self) -> Result<()> {
-        let jobs = self.failed_jobs(self.run_to_explain()?).await?;
+        let jobs = self.failed_jobs(&self.run_to_explain()?).await?;
         if jobs.is_empty() {
             return self.runner.summarize(
                 "No job of the run has failed. A job's log can be read only after it has ended.",
             );
         }
         let (project, mut explained) = (self.project().await, 0);
-        for job in jobs.iter().take(MAX_JOBS) {
+        for (job, ending) in jobs.iter().take(MAX_JOBS) {
             let log = self.log_of(job).await;
             let text = log
                 .and_then(|log| self.explain(Report::log(Input::stream("the log", log)), &project));
@@ -39,8 +41,9 @@ impl Step<'_> {
                 markdown::inert(&format!("Its log cannot be read: {error:#}."))
             });
             // A pull request from a fork chooses its jobs' names.
+            let name = markdown::inert(&job.name);
             self.runner
-                .summarize(&format!("## {}\n\n{text}", markdown::inert(&job.name)))?;
+                .summarize(&format!("## {name}\n\n{}{text}", preface(*ending)))?;
         }
         if jobs.len() > MAX_JOBS {
             self.runner.summarize(&format!(
@@ -55,13 +58,15 @@ impl Step<'_> {
         Ok(())
     }
 
-    fn run_to_explain(&self) -> Result<u64> {
+    fn run_to_explain(&self) -> Result<Run> {
         if self.settings.failed_jobs {
-            return self.runner.run_id();
+            // The attempt that is running is the latest.
+            let id = self.runner.run_id()?;
+            return Ok(Run { id, attempt: None });
         }
         let payload: Value = serde_json::from_slice(&self.runner.payload()?).unwrap_or_default();
-        payload["workflow_run"]["id"]
-            .as_u64()
+        Run::deserialize(&payload["workflow_run"])
+            .ok()
             .context("the event in GITHUB_EVENT_PATH names no workflow run")
     }
 
@@ -81,5 +86,18 @@ impl Step<'_> {
         let report = report.with_budget(crate::budget::WORKFLOW_LOG);
         let diagnosis = self.bot.engine.diagnose(report, project, past)?;
         Ok(markdown::summary(&diagnosis, project))
+    }
+}
+
+fn preface(ending: Ending) -> &'static str {
+    match ending {
+        Ending::Failed => "",
+        Ending::TimedOut => {
+            "This job timed out. If its log ends in steady progress, raise its `timeout-minutes`. Otherwise its last \
+             command hung.\n\n"
+        }
+        Ending::Cancelled => {
+            "This job was cancelled, or timed out. With `checks: read` in `permissions`, triage can tell which.\n\n"
+        }
     }
 }
