@@ -6,9 +6,9 @@ use std::time::{Duration, Instant};
 
 use rustix::event::PollFlags;
 
-use super::poll;
 use super::stream::Stream;
 use super::terminal::Terminal;
+use super::{poll, signals};
 
 const CHUNK_BYTES: usize = 64 << 10;
 /// A process that keeps writing after the command has ended is detached after this much.
@@ -30,6 +30,7 @@ pub fn relay(mut streams: Vec<Stream>, grace: impl Fn() -> Option<Duration>) -> 
         let mut events = wait(&streams).into_iter();
         // Time spent on a slow reader of ours does not count.
         let waited = began.elapsed();
+        signals::wait_until_resumed();
         let mut bytes = 0;
         streams.retain_mut(|stream| {
             if let Some(terminal) = &mut stream.terminal {

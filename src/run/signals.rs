@@ -3,6 +3,7 @@
 //! rustix leaves signal handlers to libc, so installing them is the one unsafe part of `run`.
 
 use std::ptr;
+use std::sync::Mutex;
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicBool, AtomicI32};
 
@@ -21,6 +22,8 @@ static CHILD: AtomicI32 = AtomicI32::new(0);
 static EARLY: AtomicI32 = AtomicI32::new(0);
 static ASKED_TO_END: AtomicBool = AtomicBool::new(false);
 static ASKED_TO_SUSPEND: AtomicBool = AtomicBool::new(false);
+/// Held from stopping until the handlers are back.
+static SUSPENDED: Mutex<()> = Mutex::new(());
 
 pub fn catch() {
     set_handlers(
@@ -57,9 +60,15 @@ pub fn take_suspend_request() -> bool {
 
 /// Stops this process, so that the shell sees a stopped job. When it continues, so does the command.
 pub fn suspend() {
+    let _suspended = SUSPENDED.lock();
     raise_with_default_action(SIGTSTP);
     catch();
     send(CHILD.load(SeqCst), libc::SIGCONT);
+}
+
+/// `fg` wakes the command and all our threads at once. The command must not seem ready for the next Ctrl-Z before we are.
+pub fn wait_until_resumed() {
+    drop(SUSPENDED.lock());
 }
 
 /// Returns only if the signal is blocked.
