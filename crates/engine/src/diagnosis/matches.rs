@@ -1,5 +1,6 @@
 //! Turns the scan's hits into matches: those whose conditions hold and whose words no better match claims.
 
+use std::cell::OnceCell;
 use std::collections::{BTreeMap, HashSet};
 
 use super::causes;
@@ -33,6 +34,8 @@ pub struct Match<'a> {
     pub in_title: bool,
     /// Inspection confirms one of its causes.
     pub is_proven: bool,
+    /// Kept, since a match is compared with every other on its line.
+    literal_bytes: OnceCell<usize>,
 }
 
 impl Match<'_> {
@@ -69,7 +72,10 @@ impl Match<'_> {
             SignatureKind::Unknown => 0,
         };
         let matched = &self.window.page.text()[self.hit.span.bytes.clone()];
-        let literal_bytes = self.signature.patterns[self.hit.pattern].literal_bytes_in(matched);
+        let pattern = &self.signature.patterns[self.hit.pattern];
+        let literal_bytes = *self
+            .literal_bytes
+            .get_or_init(|| pattern.literal_bytes_in(matched));
         (
             kind,
             !self.signature.needs.is_empty(),
@@ -126,8 +132,8 @@ pub fn accepted<'a>(
         let beats = |rival: &Match<'a>, found: &Match<'a>| {
             !std::ptr::eq(rival, found)
                 && compete(rival.hit, found.hit)
-                && rival.displaces(found)
                 && (rival.hit.span.overlaps(&found.hit.span) || yields_whole_line(found, rival))
+                && rival.displaces(found)
         };
         let winner_over = |found| matches.iter().position(|rival| beats(rival, found));
         let winners: Vec<_> = matches.iter().map(winner_over).collect();
@@ -238,6 +244,7 @@ fn accept<'a>(
         scope,
         in_title,
         is_proven: false,
+        literal_bytes: OnceCell::new(),
     };
     found.is_proven = found.scope.has_inspector()
         && causes::rank(&found, catalogue.knowledge(), scan).is_proven();
