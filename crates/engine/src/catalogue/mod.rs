@@ -100,7 +100,7 @@ impl Catalogue {
         }
     }
 
-    /// Takes files on trust, each named after its id, and compiles no pattern yet.
+    /// Takes files on trust, each named after its id, and compiles only those that take another's patterns.
     #[cfg(test)]
     pub(crate) fn unchecked(signatures: Vec<SourceFile>, knowledge: Vec<SourceFile>) -> Self {
         let entry = |file: SourceFile| Entry {
@@ -109,11 +109,18 @@ impl Catalogue {
             embedded: None,
             signature: OnceLock::new(),
         };
-        Self {
-            entries: signatures.into_iter().map(entry).map(Arc::new).collect(),
+        let (heirs, others): (Vec<_>, _) = signatures
+            .into_iter()
+            .partition(|file| file.text.contains("\npatterns_from"));
+        let base = Self {
+            entries: others.into_iter().map(entry).map(Arc::new).collect(),
             knowledge: Arc::new(Knowledge::new(knowledge)),
             ..Self::default()
-        }
+        };
+        let mut entries = load::parse_signatures(&base, heirs, Limits::LOCAL, &mut Vec::new());
+        entries.extend(base.entries.iter().cloned());
+        entries.sort_by(|a, b| a.file.path.cmp(&b.file.path));
+        base.with_entries(entries.into())
     }
 
     /// Adds signature files, each replacing any signature of its id. Fails if one cannot be used.
