@@ -110,6 +110,12 @@ const FORMS: &[Form] = &[
         pattern: r"/(?:bot\d+:|t/)(?<secret>[\w-]{20,})",
         is_secret: |secret, _| !is_wordlike(secret),
     },
+    // Chinese for password, passphrase, key and token.
+    Form {
+        needs: &["密码", "口令", "密钥", "令牌"],
+        pattern: r"(?u:(?:密码|口令|密钥|令牌) ?[:：=是为] ?)(?<secret>[!-_a-~]{4,})",
+        is_secret: |_, _| true,
+    },
     // Short options, which mean a password only to some programs.
     Form {
         needs: &["-u", "-U", "-user", "-a", "-cred"],

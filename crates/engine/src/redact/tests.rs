@@ -26,7 +26,7 @@ const FORMS: &[&str] = &[
     // JSON, XML and prose
     "\"password\" : \"{s}\"", "{\\\"apiKey\\\":\\\"{s}\\\"}", "{'auth': '{s}'}", "{\"name\": \"API_KEY\", \"value\": \"{s}\"}",
     "<password>{s}</password>", "<s:Secret type=\"a\">{s}</s:Secret>", "<add key=\"ClearTextPassword\" value=\"{s}\" />",
-    "Incorrect API key provided: {s}.", "the password is {s}", "login(\"{s}\")",
+    "Incorrect API key provided: {s}.", "the password is {s}", "login(\"{s}\")", "密码：{s}",
     // Providers' prefixes
     "user%3Aghp_{s}abcdefghijkl", "cloning with github_pat_11A_{s}", "glrt-{s}", "sk-proj-{s}", "x_hf_{s}", "dckr_pat_{s}",
     "xoxb-12-34-{s}", "ya29.{s}", "SG.{s}.{s}", "eyJhbGciOiJub25lIn0.{s}.{s}",
@@ -68,7 +68,7 @@ fn a_secret_is_masked_wherever_a_wrap_cuts_its_line() {
     for form in FORMS {
         let secret = secret(&mut random);
         let line = format!("error: {}", form.replace("{s}", &secret));
-        for at in 1..line.len() {
+        for (at, _) in line.char_indices().skip(1) {
             let (first, second) = line.split_at(at);
             let wrapped = format!("{}\n{}", first.trim_end(), second.trim_start());
             let redacted = redact(&wrapped);

@@ -54,7 +54,15 @@ pub fn check<'a>(text: &'a str, repo: &'a Repo) -> impl Iterator<Item = bool> + 
         let (before, after) = (&text[..name.start()], &text[name.end()..]);
         let is_in_path = before.ends_with(['/', '.']) && !before.ends_with("//");
         let is_mailbox = before.ends_with('@') && !after.starts_with([':', '/']);
-        let url = format!("https://{}{}", name.as_str(), &found["rest"]);
+        // Git also takes `host:owner/name`.
+        let path = match after
+            .strip_prefix(':')
+            .filter(|_| repo.is_on(name.as_str()))
+        {
+            Some(path) => format!("/{}", path.split([' ', '`', '"', '\'']).next()?),
+            None => found["rest"].to_owned(),
+        };
+        let url = format!("https://{}{path}", name.as_str());
         (!is_in_path && !is_mailbox && is_host(name.as_str(), &found["rest"]))
             .then(|| is_allowed(&url, repo))
     })
