@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Fit the weights that order and gate related threads, and print them as TOML. Needs NumPy.
 
-Usage: refit_history.py FEATURES MARKS FIRST_HELD_OUT > src/history/rank/weights.toml
+Usage: refit_history.py FEATURES MARKS FIRST_HELD_OUT > crates/history/src/rank/weights.toml
 
   FEATURES        written by `triage replay --repo OWNER/NAME --features FEATURES`
   MARKS           JSON Lines: {"number": 56, "duplicate_of": [50]}
