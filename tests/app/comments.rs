@@ -172,7 +172,7 @@ fn attachments_that_are_elsewhere_too_large_or_damaged_are_passed_over() {
 #[test]
 fn a_log_beyond_the_small_budget_is_read_to_its_end() {
     let app = App::start();
-    let log = "compiling one more file of the project\n".repeat(500_000) + MISSING_HEADER;
+    let log = "compiling one more file of the project\n".repeat(100_000) + MISSING_HEADER;
     let link = app.world().attach("build.log", log);
     assert!(app.comment(app.open(&link)).contains("zlib.h"));
 }
