@@ -10,8 +10,10 @@ use triage_literals::phrase;
 /// A path and its contents.
 type File = (String, toml::Table);
 
-/// The keys of a condition that hold a pattern.
-const PATTERN_KEYS: &[&str] = &["line", "near", "report", "title", "matches"];
+/// The keys that hold a pattern.
+const PATTERN_KEYS: &[&str] = &[
+    "line", "near", "report", "title", "prose", "matches", "words",
+];
 
 fn main() {
     let (signatures, knowledge) = (toml_files("signatures"), toml_files("knowledge"));
@@ -51,14 +53,16 @@ fn signature((path, table): &File, all: &[File]) -> String {
         .into_iter()
         .flat_map(|(_, parent)| strings(parent, "patterns"))
         .collect();
-    let (mut required, mut further) = (Vec::new(), Vec::new());
+    let aliases: Vec<_> = strings(table, "aliases").collect();
+    let (mut required, mut further, mut words) = (Vec::new(), Vec::new(), Vec::new());
     for pattern in inherited.iter().copied().chain(strings(table, "patterns")) {
         let best = literals::required_literals(pattern);
+        words.push(literals::required_words(pattern));
         required.push(literal_list(&best));
         further.push(bytes(&literals::further_literals(pattern, &best)));
     }
     format!(
-        "EmbeddedSignature {{ id: {id:?}, {}, inherited_patterns: &{inherited:?}, literals: {}, further_literals: {} }}",
+        "EmbeddedSignature {{ id: {id:?}, aliases: &{aliases:?}, words: &{words:?}, {}, inherited_patterns: &{inherited:?}, literals: {}, further_literals: {} }}",
         embed(path),
         list(required),
         list(further)

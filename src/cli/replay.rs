@@ -37,6 +37,9 @@ pub struct Args {
     /// Write the ranking features of every candidate to this file instead, to refit the weights
     #[arg(long, value_name = "FILE", hide_short_help = true)]
     features: Option<PathBuf>,
+    /// With `--format json`, add the signals that each chance was estimated from
+    #[arg(long, hide_short_help = true)]
+    signals: bool,
     #[command(flatten)]
     place: Place,
     #[command(flatten)]
@@ -59,6 +62,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
             let line = serde_json::to_string(&Line {
                 number: thread.number,
                 diagnosis: diagnosis.into(),
+                signals: args.signals.then(|| diagnosis.into()),
             })?;
             Ok(writeln!(out, "{}", triage_engine::printable::json(&line))?)
         });
@@ -93,6 +97,8 @@ struct Line<'a> {
     number: u64,
     #[serde(flatten)]
     diagnosis: json::Diagnosis<'a>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    signals: Option<json::Signals<'a>>,
 }
 
 #[derive(Default)]

@@ -16,6 +16,7 @@ struct Explained<'a> {
     #[serde(flatten)]
     diagnosis: json::Diagnosis<'a>,
     verdict: String,
+    signals: json::Signals<'a>,
     #[serde(flatten)]
     reasons: &'a Reasons,
 }
@@ -26,6 +27,7 @@ pub fn print(diagnosis: &Diagnosis, view: &View<'_>) -> anyhow::Result<ExitCode>
         let explained = Explained {
             diagnosis: diagnosis.into(),
             verdict,
+            signals: diagnosis.into(),
             reasons,
         };
         output::print(&output::to_json(&explained)?)?;

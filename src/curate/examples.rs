@@ -3,24 +3,52 @@
 use triage_engine::catalogue::signature::{Example, Signature, SignatureKind};
 use triage_engine::catalogue::{Catalogue, Entry, Fault};
 use triage_engine::diagnosis::Cause;
+use triage_engine::pattern::{Pattern, SearchablePage};
+use triage_engine::read::page_of;
 use triage_engine::{Diagnosis, Project};
 
 use super::diagnose::diagnose_text;
+use super::frames::framed;
 
 /// The most characters of a cause's summary, check and fix together.
 const MAX_CAUSE_CHARS: usize = 700;
 
-pub fn test(catalogue: &Catalogue, entry: &Entry) -> Vec<Fault> {
+#[derive(Default)]
+pub struct Outcome {
+    pub faults: Vec<Fault>,
+    /// Faults in a built-in file. In a project's own, they do not fail the test.
+    pub warnings: Vec<Fault>,
+}
+
+pub fn test(catalogue: &Catalogue, entry: &Entry) -> Outcome {
     let Some(signature) = entry.signature() else {
-        return Vec::new();
+        return Outcome::default();
     };
-    let (project, mut faults) = (&catalogue.clone().into(), Vec::new());
-    for example in &signature.examples {
-        faults.extend(
-            run(project, signature, example)
-                .err()
-                .map(|message| entry.file.fault(&example.text, message)),
-        );
+    let (project, mut faults, mut warnings) = (&catalogue.clone().into(), Vec::new(), Vec::new());
+    let mut decisive = Vec::new();
+    for Example { text, cause } in &signature.examples {
+        match run(project, signature, text, cause.as_ref()) {
+            Ok(pattern) => decisive.extend(pattern),
+            Err(message) => {
+                faults.push(entry.file.fault(text, message));
+                continue;
+            }
+        }
+        if signature.kind == SignatureKind::Error
+            && let Some((tool, framed)) = framed(entry.file.folder(), &signature.id, text)
+            && let Err(message) = run(project, signature, &framed, cause.as_ref())
+        {
+            warnings.push(
+                entry
+                    .file
+                    .fault(text, format!("inside the output of {tool}: {message}")),
+            );
+        }
+    }
+    if faults.is_empty() {
+        let message = "no example shows the pattern: add one in which it finds the error";
+        let unshown = unshown_patterns(catalogue, signature, &decisive);
+        warnings.extend(unshown.map(|pattern| entry.file.fault(pattern.source(), message)));
     }
     for counterexample in &signature.counterexamples {
         if diagnose_text(&counterexample.text, project)
@@ -33,13 +61,44 @@ pub fn test(catalogue: &Catalogue, entry: &Entry) -> Vec<Fault> {
             ));
         }
     }
-    faults
+    Outcome { faults, warnings }
 }
 
-fn run(project: &Project, signature: &Signature, example: &Example) -> Result<(), String> {
+/// Where there are causes, a pattern must give an example's decisive line, which shows that it reaches a whole step.
+fn unshown_patterns<'a>(
+    catalogue: &Catalogue,
+    signature: &'a Signature,
+    decisive: &'a [usize],
+) -> impl Iterator<Item = &'a Pattern> {
+    let parent = signature
+        .patterns_from
+        .as_ref()
+        .and_then(|id| catalogue.find(id)?.signature());
+    let inherited = parent.map_or(0, |parent| parent.patterns.len());
+    let matches_an_example = |pattern: &Pattern| {
+        let mut pages = signature
+            .examples
+            .iter()
+            .map(|example| SearchablePage::new(page_of(&example.text)));
+        pages.any(|page| page.find(pattern, 0..page.len()).next().is_some())
+    };
+    let own = signature.patterns.iter().enumerate().skip(inherited);
+    own.filter(move |(place, pattern)| {
+        !(decisive.contains(place) || signature.causes.is_empty() && matches_an_example(pattern))
+    })
+    .map(|(_, pattern)| pattern)
+}
+
+/// Gives the pattern that finds the decisive line, if there is one.
+fn run(
+    project: &Project,
+    signature: &Signature,
+    text: &str,
+    expected_cause: Option<&String>,
+) -> Result<Option<usize>, String> {
     let Diagnosis {
         findings, matched, ..
-    } = diagnose_text(&example.text, project);
+    } = diagnose_text(text, project);
     let winner = findings.first().map(|finding| finding.signature.as_deref());
     if !matched.contains(&signature.id) {
         return Err(match matched.first() {
@@ -50,6 +109,14 @@ fn run(project: &Project, signature: &Signature, example: &Example) -> Result<()
         });
     }
     let expected = match signature.kind {
+        SignatureKind::Aside => {
+            let counts = findings.first().is_some_and(|first| first.worth_posting);
+            return if counts {
+                Err("the example's error is not set aside".to_owned())
+            } else {
+                Ok(None)
+            };
+        }
         SignatureKind::Harmless | SignatureKind::StepBoundary if signature.causes.is_empty() => {
             None
         }
@@ -63,7 +130,7 @@ fn run(project: &Project, signature: &Signature, example: &Example) -> Result<()
         ));
     }
     let Some(finding) = findings.first() else {
-        return Ok(());
+        return Ok(None);
     };
     let title = finding.title.to_string();
     if title == signature.id.replace('-', " ") && title != signature.title {
@@ -79,10 +146,10 @@ fn run(project: &Project, signature: &Signature, example: &Example) -> Result<()
         return Err("the example's line is a warning, which gets no comment: set `printed_as_warning = true` if it is a failure".to_owned());
     }
     let is_draft = signature.causes.iter().any(|cause| {
-        Some(cause.id()) == example.cause.as_deref() && !cause.is_written(signature.kind)
+        expected_cause.is_some_and(|id| id == cause.id()) && !cause.is_written(signature.kind)
     });
     let first = finding.causes.first().map(|cause| &cause.id);
-    if !is_draft && first != example.cause.as_ref() {
+    if !is_draft && first != expected_cause {
         let scores: Vec<_> = finding
             .causes
             .iter()
@@ -90,12 +157,13 @@ fn run(project: &Project, signature: &Signature, example: &Example) -> Result<()
             .collect();
         return Err(format!(
             "wrong cause: expected `{}` first, got [{}]",
-            example.cause.as_deref().unwrap_or("none"),
+            expected_cause.map_or("none", String::as_str),
             scores.join(", ")
         ));
     }
     let check = |cause| check_rendered(cause, finding.is_question);
-    finding.causes.iter().try_for_each(check)
+    finding.causes.iter().try_for_each(check)?;
+    Ok(Some(finding.pattern))
 }
 
 fn check_rendered(cause: &Cause, is_answer: bool) -> Result<(), String> {

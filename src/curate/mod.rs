@@ -9,6 +9,7 @@ pub mod diagnose;
 pub mod draft;
 pub mod errors;
 pub mod examples;
+mod frames;
 mod issues;
 pub mod message;
 pub mod reference;

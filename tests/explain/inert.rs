@@ -62,6 +62,8 @@ fn past_thread(random: &mut fastrand::Rng) -> Related {
             author: Some(Role::User),
             quoted_from: None,
         },
+        chance: 0.8,
+        signals: Default::default(),
         score: 1.0,
         shown: true,
         strong: true,

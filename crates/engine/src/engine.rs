@@ -86,6 +86,9 @@ impl Scanned<'_> {
         let related = past.related(&query);
         diagnosis.related = related.map_err(|error| Error::Past(error.into()))?;
         diagnosis.unread_logs = self.unread_logs;
+        diagnosis
+            .signals
+            .set("by_maintainer", self.asker.is_maintainer);
         let config = self.project.config();
         diagnosis.decide(&config.policy());
         if !self.asker.is_admitted && config.skip.covers(self.asker.login, &[]) {

@@ -25,6 +25,7 @@ pub struct Asker<'a> {
     /// The issue that asks, which is never related to itself.
     pub number: Option<u64>,
     pub login: &'a str,
+    pub is_maintainer: bool,
     /// Use only what existed before this time. None is now.
     pub time: Option<DateTime<Utc>>,
     /// The caller has applied the config's `skip` itself. The App does, since a maintainer can overrule it.

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use anyhow::Result;
-use triage_engine::diagnosis::{Diagnosis, Intent, Related, Status};
+use triage_engine::diagnosis::{Diagnosis, Intent, Related, Signals, Status};
 use triage_engine::project::ResolutionFile;
 use triage_engine::{Asker, Project, Query};
 
@@ -121,7 +121,10 @@ impl<'a> Finder<'a> {
     }
 
     fn written(&self, file: &ResolutionFile, strong: bool, query: &Query) -> Option<Found> {
+        let mut signals = Signals::default();
+        signals.set(if strong { "own_resolution" } else { "starter" }, true);
         let related = Related {
+            signals,
             score: 1.0,
             shown: true,
             strong,

@@ -155,6 +155,8 @@ impl<'a> Resolver<'a> {
             title,
             resolution,
             score: 0.0,
+            chance: 0.0,
+            signals: Default::default(),
             shown: false,
             strong: false,
         };

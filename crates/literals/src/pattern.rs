@@ -101,6 +101,38 @@ pub fn further_literals(pattern: &str, best: &Literals) -> Vec<u8> {
     written
 }
 
+/// The words that every match holds, in lower case and joined by spaces.
+pub fn required_words(pattern: &str) -> String {
+    fn spell(hir: &Hir, text: &mut String) {
+        match bare(hir).kind() {
+            HirKind::Concat(parts) => parts.iter().for_each(|part| spell(part, text)),
+            HirKind::Literal(literal) => text.push_str(&String::from_utf8_lossy(&literal.0)),
+            _ => text.push(' '),
+        }
+    }
+    let mut text = String::new();
+    parse(pattern).iter().for_each(|hir| spell(hir, &mut text));
+    words(&text).join(" ")
+}
+
+/// The distinct words of a text, in lower case and with no ending that only inflects them.
+pub fn words(text: &str) -> Vec<String> {
+    let stem = |word: &str| {
+        let word = word.to_lowercase();
+        let bare = ["ing", "ed", "es", "s", "e"]
+            .iter()
+            .find_map(|end| word.strip_suffix(end));
+        bare.filter(|bare| bare.len() > 2)
+            .unwrap_or(&word)
+            .to_owned()
+    };
+    let words = text.split(|c: char| !c.is_alphanumeric() && c != '_');
+    let mut words: Vec<_> = words.filter(|word| word.len() > 2).map(stem).collect();
+    words.sort();
+    words.dedup();
+    words
+}
+
 fn parse(pattern: &str) -> Option<Hir> {
     let pattern = normalise(pattern)
         .replace("(?i)", "")

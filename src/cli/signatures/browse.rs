@@ -1,5 +1,6 @@
 //! `triage signatures list`, `show` and `facts`
 
+use std::collections::HashSet;
 use std::process::ExitCode;
 
 use anyhow::Result;
@@ -8,15 +9,19 @@ use super::{clipped, print_json};
 use crate::cli::catalogue_args::CatalogueArgs;
 use crate::cli::output::{self, Format};
 use crate::curate::reference::{self, Listed};
+use triage_engine::catalogue::Entry;
 use triage_engine::catalogue::signature::Signature;
 
 const ID_COLUMN: usize = 44;
+const MIN_SHARED_WORDS: usize = 2;
+const MAX_CLOSE: usize = 5;
 
 /// List the signatures, by family
 #[derive(clap::Args)]
 #[command(after_help = "Exit status: 0 if any is listed, 1 if none.")]
 pub struct ListArgs {
-    /// Only those with all these words in their id, title, patterns or examples
+    /// Only those with all these words in their id, title, patterns or examples; if there is none, those whose
+    /// patterns share the rarest words
     words: Vec<String>,
     /// Only those in this folder of the catalogue
     #[arg(long)]
@@ -46,16 +51,33 @@ pub struct FactsArgs {
 
 pub fn list(args: &ListArgs) -> Result<ExitCode> {
     let catalogue = args.catalogue.load()?;
-    let wanted = catalogue.entries().iter().filter(|entry| {
+    let in_family = |entry: &&Entry| {
         args.family
             .as_ref()
             .is_none_or(|family| family == entry.file.folder())
-            && entry
-                .signature()
-                .is_some_and(|signature| mentions(signature, &args.words))
+    };
+    let entries = catalogue
+        .entries()
+        .iter()
+        .map(|entry| &**entry)
+        .filter(in_family);
+    let wanted = entries.filter(|entry| {
+        entry
+            .signature()
+            .is_some_and(|one| mentions(one, &args.words))
     });
-    let mut listed: Vec<_> = wanted.filter_map(|entry| Listed::of(entry)).collect();
+    let mut listed: Vec<_> = wanted.filter_map(Listed::of).collect();
     listed.sort_by_key(|listed| (listed.family, listed.id));
+    if listed.is_empty() {
+        let mut seen = HashSet::new();
+        let close = catalogue.words().search(&args.words.join(" ")).into_iter();
+        let close = close
+            .filter(|close| close.shared_words >= MIN_SHARED_WORDS && seen.insert(close.entry));
+        let entries = close
+            .map(|close| &*catalogue.entries()[close.entry])
+            .filter(in_family);
+        listed.extend(entries.filter_map(Listed::of).take(MAX_CLOSE));
+    }
     match args.format {
         Format::Json => print_json(&listed)?,
         Format::Markdown => output::print(&reference::catalogue_markdown(&listed))?,

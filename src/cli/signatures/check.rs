@@ -4,6 +4,8 @@ use std::collections::HashSet;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use rayon::prelude::*;
+
 use crate::cli::catalogue_args::{CatalogueArgs, read_directory};
 use crate::cli::listing::{count, printable};
 use crate::cli::output;
@@ -54,9 +56,15 @@ pub fn run(args: &Args, run_examples: bool) -> anyhow::Result<ExitCode> {
         faults.extend(unparsed);
         let ours = catalogue
             .entries()
-            .iter()
+            .par_iter()
             .filter(|entry| paths.contains(&entry.file.path));
-        faults.extend(ours.flat_map(|entry| examples::test(&catalogue, entry)));
+        let outcomes: Vec<_> = ours
+            .map(|entry| examples::test(&catalogue, entry))
+            .collect();
+        for outcome in outcomes {
+            faults.extend(outcome.faults);
+            warnings.extend(outcome.warnings);
+        }
     } else if args.dir.is_none() || args.catalogue.has_own_knowledge() {
         faults.extend(catalogue.knowledge_faults());
         warnings.extend(catalogue.knowledge().files().flat_map(risks::unannounced));

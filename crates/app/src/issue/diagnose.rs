@@ -39,6 +39,7 @@ impl Handler<'_> {
             let report = Report::issue(&issue.title, &issue.body).asked_by(Asker {
                 number: Some(self.number),
                 login: &issue.author.login,
+                is_maintainer: issue.author.is_maintainer(),
                 time: None,
                 is_admitted: true,
             });

@@ -4,9 +4,9 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::condition::Condition;
-use super::fact_names::{CODE_FACTS, INSPECTION_FACTS};
+use super::fact_names::{CODE_FACTS, INSPECTION_FACTS, PACKAGE_VERSION};
 use super::file::MAX_FAULTS_IN_A_FILE;
-use super::knowledge::{CauseFile, FactFile, Rule, TableFile};
+use super::knowledge::{CauseFile, FactFile, Rule, SYSTEM_WORDS, SystemWordsFile, TableFile};
 use super::signature::{CauseEntry, Signature, SignatureKind};
 use super::{Catalogue, Entry, Fault, SourceFile};
 use crate::pattern::Pattern;
@@ -14,7 +14,11 @@ use crate::template;
 use triage_literals::pattern::{MIN_LITERAL, shortest};
 
 pub fn check_signatures(catalogue: &Catalogue, entries: &[Arc<Entry>], faults: &mut Vec<Fault>) {
-    let ids: HashSet<&str> = catalogue.entries().iter().map(|entry| &*entry.id).collect();
+    let ids: HashSet<&str> = catalogue
+        .entries()
+        .iter()
+        .flat_map(|entry| entry.names())
+        .collect();
     for entry in entries {
         if let Some(signature) = entry.signature() {
             let captures = signature
@@ -72,6 +76,18 @@ pub fn check_knowledge(catalogue: &Catalogue) -> Vec<Fault> {
             .is_some_and(|table| table.rows.iter().any(|row| !row.contains_key("name")))
         {
             faults.push(file.fault("rows", "a row has no `name`"));
+        }
+    }
+    for file in knowledge
+        .table(SYSTEM_WORDS)
+        .into_iter()
+        .flat_map(|table| &table.files)
+    {
+        let parsed = file.parse::<SystemWordsFile>(&mut faults);
+        let mut checker = Checker::new(catalogue, file, &captures, &mut faults);
+        for row in parsed.into_iter().flat_map(|file| file.rows) {
+            checker.name(&row.fact, &row.fact, &[]);
+            checker.pattern(&row.words);
         }
     }
     faults.sort();
@@ -180,6 +196,14 @@ impl<'a> Checker<'a> {
                 );
             }
         }
+        self.require(
+            signature.until.is_some() == (signature.kind == SignatureKind::Aside),
+            id,
+            "a signature of kind `aside` needs `until`, and no other takes it",
+        );
+        if let Some(until) = &signature.until {
+            self.pattern(until);
+        }
         self.text(&signature.title, &[]);
         signature
             .needs
@@ -221,6 +245,7 @@ impl<'a> Checker<'a> {
                 "a signature of kind `unknown` cannot have causes",
             ),
             SignatureKind::Harmless
+            | SignatureKind::Aside
             | SignatureKind::FollowOn
             | SignatureKind::StepFailed
             | SignatureKind::StepBoundary => {}
@@ -414,6 +439,7 @@ impl<'a> Checker<'a> {
             || facts.contains_key(name)
             || self.captures.contains(name)
             || local_captures.contains(&name)
+            || name.starts_with(PACKAGE_VERSION)
             || INSPECTION_FACTS.contains(&name)
             || CODE_FACTS.iter().any(|(fact, _)| *fact == name);
         self.require(known, at, format!("unknown fact or capture `{name}`"));

@@ -20,6 +20,8 @@ pub struct Condition {
     pub report: Option<Pattern>,
     /// The title holds this pattern.
     pub title: Option<Pattern>,
+    /// The title or a sentence of the reporter's own holds this pattern.
+    pub prose: Option<Pattern>,
     /// The fact or capture to test. With no test, it must be known.
     pub fact: Option<String>,
     /// The fact has this value, or one of these.
@@ -46,6 +48,7 @@ impl Condition {
             &self.near,
             &self.report,
             &self.title,
+            &self.prose,
             &self.matches,
         ]
         .into_iter()
@@ -108,6 +111,7 @@ impl fmt::Display for Condition {
             ("near", pattern(&self.near)),
             ("report", pattern(&self.report)),
             ("title", pattern(&self.title)),
+            ("prose", pattern(&self.prose)),
             ("fact", text(&self.fact)),
             ("is", is),
             ("matches", pattern(&self.matches)),

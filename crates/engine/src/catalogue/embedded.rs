@@ -10,6 +10,7 @@ pub struct Embedded {
 
 pub struct EmbeddedSignature {
     pub id: &'static str,
+    pub aliases: &'static [&'static str],
     pub path: &'static str,
     pub text: &'static str,
     /// Those of the signature that its `patterns_from` names.
@@ -17,6 +18,8 @@ pub struct EmbeddedSignature {
     /// For each pattern, inherited ones first, its required literals.
     pub literals: &'static [&'static [&'static [u8]]],
     pub further_literals: &'static [&'static [u8]],
+    /// For each pattern, the words that it spells out.
+    pub words: &'static [&'static str],
 }
 
 pub struct EmbeddedKnowledge {

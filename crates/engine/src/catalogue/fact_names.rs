@@ -1,5 +1,8 @@
 //! The facts that code supplies. All others are defined in `knowledge/`.
 
+/// Before a package's name, in lower case and with `_` for `-`, it gives the version that the report lists.
+pub const PACKAGE_VERSION: &str = "version.";
+
 /// Each name, and what it is.
 pub const CODE_FACTS: [(&str, &str); 9] = [
     (

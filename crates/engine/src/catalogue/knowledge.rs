@@ -11,6 +11,7 @@ use super::condition::{Condition, OneOrMany};
 use super::embedded::{Embedded, KnownLiterals};
 use super::file::{Fault, SourceFile};
 use super::signature::CauseEntry;
+use crate::pattern::Pattern;
 
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -26,8 +27,35 @@ pub struct Fact {
     pub about: String,
     #[serde(default)]
     pub many: bool,
+    #[serde(rename = "use")]
+    pub usage: Option<FactUse>,
     pub rules: Vec<Rule>,
 }
+
+/// What a fact is read for even if no signature asks for it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum FactUse {
+    /// It describes the reporter's system, and stands in the diagnosis.
+    System,
+    /// Whether it is known bears on the chance that a comment helps.
+    Signal,
+}
+
+/// A row of the table `system_words`: advice with these `words` is only for these `values` of the `fact`.
+#[derive(Debug, Deserialize)]
+pub struct SystemWords {
+    pub fact: String,
+    pub values: OneOrMany,
+    pub words: Pattern,
+}
+
+#[derive(Deserialize)]
+pub(super) struct SystemWordsFile {
+    pub rows: Vec<SystemWords>,
+}
+
+pub(super) const SYSTEM_WORDS: &str = "system_words";
 
 /// One way to learn a fact: a `value`, or a row of a `table`, if the condition holds.
 #[derive(Debug, Deserialize)]
@@ -67,6 +95,7 @@ pub struct Knowledge {
     pub(super) cause_files: Vec<SourceFile>,
     pub(super) tables: BTreeMap<String, Table>,
     facts: OnceLock<BTreeMap<String, Fact>>,
+    system_words: OnceLock<Vec<SystemWords>>,
     /// Those of each file.
     causes: Vec<OnceLock<Vec<CauseEntry>>>,
     /// None unless the files are embedded.
@@ -186,15 +215,32 @@ impl Knowledge {
     }
 
     fn set_literals<'c>(&self, conditions: impl Iterator<Item = &'c Condition>) {
+        let conditions = conditions.flat_map(Condition::flatten);
+        self.set_literals_of(conditions.flat_map(Condition::patterns));
+    }
+
+    fn set_literals_of<'p>(&self, patterns: impl Iterator<Item = &'p Pattern>) {
         let known = self.known_literals.unwrap_or_default();
-        for pattern in conditions
-            .flat_map(Condition::flatten)
-            .flat_map(Condition::patterns)
-        {
+        for pattern in patterns {
             if let Ok(at) = known.binary_search_by_key(&pattern.source(), |(source, _)| source) {
                 pattern.set_literals(known[at].1);
             }
         }
+    }
+
+    /// In order of their facts.
+    pub fn system_words(&self) -> &[SystemWords] {
+        self.system_words.get_or_init(|| {
+            let files = self
+                .table(SYSTEM_WORDS)
+                .map_or(&[][..], |table| &table.files);
+            let mut rows: Vec<_> = parse_all(files)
+                .flat_map(|file: SystemWordsFile| file.rows)
+                .collect();
+            rows.sort_by(|a, b| a.fact.cmp(&b.fact));
+            self.set_literals_of(rows.iter().map(|row| &row.words));
+            rows
+        })
     }
 
     pub fn table(&self, name: &str) -> Option<&Table> {

@@ -7,6 +7,8 @@ use super::signature::Signature;
 use super::{Catalogue, Entry, Fault, SourceFile};
 use crate::pattern::Pattern;
 
+const PROJECT_FOLDER: &str = ".github/triage/";
+
 /// Bounds on the signatures that someone else supplies.
 #[derive(Clone, Copy, Debug)]
 pub struct Limits {
@@ -148,9 +150,12 @@ pub fn parse_signatures(
                 format!("repeated id `{}`: {other} has it too", signature.id),
             ));
         }
-        let id = signature.id.clone().into();
+        // Outside a project's folder, a file with a built-in id is a trial of the built-in catalogue.
+        let is_own = file.path.replace('\\', "/").contains(PROJECT_FOLDER)
+            || base.find(&signature.id).is_none_or(|entry| entry.is_own);
         entries.push(Arc::new(Entry {
-            id,
+            id: signature.id.clone().into(),
+            is_own,
             file,
             embedded: None,
             signature: Some(signature).into(),

@@ -10,11 +10,12 @@ mod load;
 pub mod risks;
 pub mod signature;
 mod watchlist;
+pub mod words;
 
 use std::borrow::Cow;
 use std::sync::{Arc, OnceLock};
 
-use triage_literals::pattern::END_OF_LITERAL;
+use triage_literals::pattern::{END_OF_LITERAL, required_words};
 
 use crate::pattern::Pattern;
 use crate::pattern::prefilter::{Owner, Prefilter};
@@ -25,6 +26,7 @@ use knowledge::Knowledge;
 pub use load::Limits;
 use signature::Signature;
 pub use watchlist::Watchlist;
+use words::WordIndex;
 
 /// Cheap to clone, and shared between threads: parsed files and compiled patterns are kept.
 #[derive(Clone, Default)]
@@ -35,12 +37,15 @@ pub struct Catalogue {
     report_literals: &'static [u8],
     prefilter: Arc<OnceLock<Prefilter>>,
     watchlist: Arc<OnceLock<Watchlist>>,
+    words: Arc<OnceLock<WordIndex>>,
 }
 
 /// A signature file, parsed when one of its literals is first seen.
 pub struct Entry {
     pub id: Cow<'static, str>,
     pub file: SourceFile,
+    /// A project wrote it for its own users.
+    pub is_own: bool,
     embedded: Option<&'static EmbeddedSignature>,
     signature: OnceLock<Option<Signature>>,
 }
@@ -56,6 +61,36 @@ impl Entry {
             Some(signature)
         };
         self.signature.get_or_init(parse).as_ref()
+    }
+
+    /// Its id, then its aliases. A built-in file is not parsed for this.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        let embedded = self
+            .embedded
+            .into_iter()
+            .flat_map(|embedded| embedded.aliases);
+        let parsed = self.embedded.is_none().then(|| self.signature()).flatten();
+        let parsed = parsed.into_iter().flat_map(|signature| &signature.aliases);
+        [&*self.id]
+            .into_iter()
+            .chain(embedded.copied())
+            .chain(parsed.map(String::as_str))
+    }
+
+    /// For each pattern, the words that it spells out, joined by spaces.
+    fn words(&self) -> Vec<Cow<'static, str>> {
+        match self.embedded {
+            Some(embedded) => embedded.words.iter().map(|&words| words.into()).collect(),
+            None => {
+                let patterns = self
+                    .signature()
+                    .into_iter()
+                    .flat_map(|signature| &signature.patterns);
+                patterns
+                    .map(|pattern| required_words(pattern.source()).into())
+                    .collect()
+            }
+        }
     }
 
     /// Those of one of its patterns. A built-in file is not parsed for this.
@@ -88,6 +123,7 @@ impl Catalogue {
             Arc::new(Entry {
                 id: signature.id.into(),
                 file: SourceFile::embedded(signature.path, signature.text),
+                is_own: false,
                 embedded: Some(signature),
                 signature: OnceLock::new(),
             })
@@ -106,6 +142,7 @@ impl Catalogue {
         let entry = |file: SourceFile| Entry {
             id: file.stem().to_owned().into(),
             file,
+            is_own: false,
             embedded: None,
             signature: OnceLock::new(),
         };
@@ -172,10 +209,14 @@ impl Catalogue {
         if ids.is_empty() {
             return self.clone();
         }
+        let disabled: Vec<_> = ids
+            .iter()
+            .filter_map(|id| Some(&self.find(id)?.id))
+            .collect();
         self.with_entries(
             self.entries
                 .iter()
-                .filter(|entry| !ids.iter().any(|id| *id == entry.id))
+                .filter(|entry| !disabled.contains(&&entry.id))
                 .cloned()
                 .collect(),
         )
@@ -185,9 +226,11 @@ impl Catalogue {
         &self.entries
     }
 
+    /// The signature with this id, or else with this alias.
     pub fn find(&self, id: &str) -> Option<&Entry> {
-        let mut entries = self.entries.iter().map(|entry| &**entry);
-        entries.find(|entry| entry.id == id)
+        let entries = || self.entries.iter().map(|entry| &**entry);
+        let by_alias = || entries().find(|entry| entry.names().any(|name| name == id));
+        entries().find(|entry| entry.id == id).or_else(by_alias)
     }
 
     /// The signature with this id. The error offers the nearest id.
@@ -232,6 +275,11 @@ impl Catalogue {
             .get_or_init(|| Prefilter::new(self.signature_literals()))
     }
 
+    pub fn words(&self) -> &WordIndex {
+        self.words
+            .get_or_init(|| WordIndex::new(self.entries.iter().map(|entry| entry.words())))
+    }
+
     pub fn watchlist(&self) -> &Watchlist {
         self.watchlist.get_or_init(|| {
             let added = self.entries.iter().filter(|entry| entry.embedded.is_none());
@@ -260,6 +308,7 @@ impl Catalogue {
         Self {
             entries,
             prefilter: Arc::default(),
+            words: Arc::default(),
             watchlist: Arc::default(),
             ..self.clone()
         }

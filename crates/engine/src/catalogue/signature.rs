@@ -19,6 +19,9 @@ pub struct Signature {
     _format: u32,
     /// Lower-case words joined by `-`, unique in the catalogue.
     pub id: String,
+    /// The ids of signatures that were merged into this one. They still name it.
+    #[serde(default)]
+    pub aliases: Vec<String>,
     /// What went wrong, in a line.
     pub title: String,
     #[serde(default)]
@@ -36,6 +39,8 @@ pub struct Signature {
     /// Any of these finds the error.
     #[serde(default)]
     pub patterns: Vec<Pattern>,
+    /// For an `aside`: the line before which it ends.
+    pub until: Option<Pattern>,
     /// Conditions that must all be true, or the match is dropped.
     #[serde(default)]
     pub needs: Vec<Condition>,
@@ -57,6 +62,11 @@ pub struct Signature {
 }
 
 impl Signature {
+    /// Whether this is its id, or once was.
+    pub fn is_named(&self, id: &str) -> bool {
+        self.id == id || self.aliases.iter().any(|alias| alias == id)
+    }
+
     /// Adds the patterns of the signature that `patterns_from` names.
     pub(super) fn inherit<'a>(&mut self, sources: impl IntoIterator<Item = &'a str>) {
         let inherited = sources.into_iter().map(Pattern::new);
@@ -68,6 +78,7 @@ impl Signature {
         let conditions = self.conditions().flat_map(Condition::flatten);
         self.patterns
             .iter()
+            .chain(&self.until)
             .chain(conditions.flat_map(Condition::patterns))
     }
 
@@ -100,6 +111,8 @@ pub enum SignatureKind {
     StepFailed,
     /// A CI service's word that a step begins, or ended well.
     StepBoundary,
+    /// Begins a part of a report whose errors are beside the point: an environment dump, a clean-up step.
+    Aside,
 }
 
 impl SignatureKind {

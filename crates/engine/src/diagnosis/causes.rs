@@ -1,6 +1,7 @@
 //! Ranks a signature's causes by the clues in the report.
 
 use super::matches::Match;
+use super::tried::was_tried;
 use super::weights::cause as weights;
 use super::{Cause, Place, Proof, Reason};
 use crate::catalogue::condition::Condition;
@@ -8,6 +9,7 @@ use crate::catalogue::knowledge::Knowledge;
 use crate::catalogue::signature::{CauseEntry, Step};
 use crate::facts::{Obstacle, Scope, Support};
 use crate::scan::Scan;
+use crate::template::Text;
 
 pub struct Ranking<'a> {
     /// Likeliest first.
@@ -24,6 +26,8 @@ pub struct Offered<'a> {
     pub cause: Cause,
     /// Those that hold.
     pub clues: Vec<Clue<'a>>,
+    /// The reporter has tried one of its steps, which is left out.
+    pub was_tried: bool,
     is_confirmed: bool,
 }
 
@@ -50,6 +54,9 @@ pub enum Withheld<'a> {
     Draft,
     Unmet(Obstacle<'a>),
     UnknownFact,
+    /// Its summary, or each of its steps, is for another value of this fact.
+    Contradicted(String),
+    Tried,
 }
 
 impl Ranking<'_> {
@@ -156,16 +163,29 @@ fn weigh<'a>(
     let holds = |condition| scope.test(condition).is_true();
     let applies = |step: &&'a Step| step.when.iter().all(holds) && !step.unless.iter().any(holds);
     let summary = fill(&texts.summary, None).filter(|summary| !summary.plain().is_empty());
+    let contradiction = |text: &Text| scope.contradicted_by(&text.written_words());
+    let summary = summary.ok_or(Withheld::UnknownFact)?;
     let steps = texts.fix.iter().filter(applies);
+    let steps = steps.filter_map(|step| fill(&step.text, step.when.as_ref()));
+    let (fitting, foreign): (Vec<_>, Vec<_>) =
+        steps.partition(|step| contradiction(step).is_none());
+    let of_all_steps = || contradiction(foreign.first().filter(|_| fitting.is_empty())?);
+    if let Some(fact) = contradiction(&summary).or_else(of_all_steps) {
+        return Err(Withheld::Contradicted(fact));
+    }
+    let (tried, fix): (Vec<_>, Vec<_>) =
+        fitting.into_iter().partition(|step| was_tried(step, scope));
+    if fix.is_empty() && !tried.is_empty() {
+        return Err(Withheld::Tried);
+    }
+    let check = texts.check.as_ref().and_then(|check| fill(check, None));
     Ok(Offered {
         cause: Cause {
             id: texts.id.clone(),
-            summary: summary.ok_or(Withheld::UnknownFact)?,
+            summary,
             because,
-            check: texts.check.as_ref().and_then(|check| fill(check, None)),
-            fix: steps
-                .filter_map(|step| fill(&step.text, step.when.as_ref()))
-                .collect(),
+            check: check.filter(|check| contradiction(check).is_none()),
+            fix,
             references: texts.references.clone(),
             own_bug: texts.own_bug || entry.own_bug,
             score: score + proof_score,
@@ -173,6 +193,7 @@ fn weigh<'a>(
         },
         is_confirmed: inspection.map_or(has(Effect::Confirms), |proof| proof == Proof::Confirmed),
         clues,
+        was_tried: !tried.is_empty(),
     })
 }
 

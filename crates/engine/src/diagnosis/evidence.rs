@@ -74,11 +74,7 @@ pub fn last_words_before(found: &Match<'_>) -> Option<Span> {
         .iter()
         .find(|&&line| says(&TROUBLE, line))
         .or(spoken.first())?;
-    let bytes = page.bytes_of(line..line + 1);
-    Some(Span {
-        lines: line..line + 1,
-        bytes: bytes.start..bytes.end - 1,
-    })
+    Some(Span::of_line(page, line))
 }
 
 /// The decisive line, the line that finishes its sentence, the first error before it, then other matches.

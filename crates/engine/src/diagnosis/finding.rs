@@ -3,10 +3,11 @@
 use super::matches::Match;
 use super::roots::Group;
 use super::why::{Lack, Trace};
-use super::{Confidence, Finding, causes, evidence, passage};
+use super::{Confidence, Finding, causes, evidence, passage, signals};
 use crate::catalogue::knowledge::Knowledge;
 use crate::catalogue::signature::SignatureKind;
-use crate::scan::Scan;
+use crate::pattern::Span;
+use crate::scan::{Scan, Window};
 use crate::template::Text;
 
 /// How many of a signature's matches are tried for the one that says most.
@@ -59,6 +60,9 @@ pub fn of_group<'a>(
             .map(|library| ("library".to_owned(), library.text.plain())),
     );
     let mut finding = Finding {
+        pattern: decisive.hit.pattern,
+        chance: 0.0,
+        signals: signals::of_finding(group, decisive, &ranking, lack, scan),
         signature: (kind != SignatureKind::Unknown).then(|| decisive.signature.id.clone()),
         family: (kind != SignatureKind::Unknown).then(|| decisive.entry.file.folder().to_owned()),
         title: title.unwrap_or_else(|| Text::written(&decisive.signature.id.replace('-', " "))),
@@ -74,7 +78,7 @@ pub fn of_group<'a>(
         occurrences: if kind == SignatureKind::Unknown {
             1
         } else {
-            scan.counts[&decisive.hit.entry]
+            *scan.counts.get(&decisive.hit.entry).unwrap_or(&1)
         },
         causes: ranking.offered.into_iter().map(|one| one.cause).collect(),
         inspectable: causes::could_be_proven(decisive, knowledge),
@@ -86,22 +90,37 @@ pub fn of_group<'a>(
 /// Where nothing but a consequence matched, the last thing said before it is the best lead.
 pub fn before(consequence: &Match<'_>, scan: &Scan) -> Option<Finding> {
     let span = evidence::last_words_before(consequence)?;
-    let (first, underline) = evidence::quote_span(consequence.window, &span, scan);
-    Some(Finding {
+    let mut finding = of_line(
+        "The last output before the failure",
+        consequence.window,
+        &span,
+        scan,
+    );
+    finding.evidence.push(evidence::quote(consequence, scan).0);
+    Some(finding)
+}
+
+/// For a line that no pattern matches.
+pub fn of_line(title: &str, window: &Window, span: &Span, scan: &Scan) -> Finding {
+    let (first, underline) = evidence::quote_span(window, span, scan);
+    Finding {
         signature: None,
+        pattern: 0,
         family: None,
-        title: Text::written("The last output before the failure"),
+        title: Text::written(title),
         confidence: Confidence::Low,
+        chance: 0.0,
+        signals: Default::default(),
         worth_posting: false,
         shown: false,
         incidental: false,
         is_question: false,
-        evidence: vec![first, evidence::quote(consequence, scan).0],
+        evidence: vec![first],
         underline,
-        context: evidence::context(consequence.window, &span, scan),
+        context: evidence::context(window, span, scan),
         subjects: Vec::new(),
         occurrences: 1,
         causes: Vec::new(),
         inspectable: false,
-    })
+    }
 }

@@ -35,7 +35,7 @@ fn is_saved_log(scan: &Scan) -> bool {
     let mut opening = body.take(OPENING_LINES);
     source.kind == SourceKind::IssueOrLog
         && scan.title().is_none_or(is_commit_subject)
-        && !source.has_code_fence
+        && source.fences.is_empty()
         && !opening.any(|line| is_written(line.text))
 }
 

@@ -54,7 +54,8 @@ impl Match<'_> {
     }
 
     pub fn supersedes(&self, other: &Match<'_>) -> bool {
-        self.signature.supersedes.contains(&other.signature.id) && !self.yields_to_proof(other)
+        let mut superseded = self.signature.supersedes.iter();
+        superseded.any(|id| other.signature.is_named(id)) && !self.yields_to_proof(other)
     }
 
     /// A guess, however specific, does not hide a proof.
@@ -69,7 +70,7 @@ impl Match<'_> {
             SignatureKind::Error => 3,
             SignatureKind::Symptom | SignatureKind::Question => 2,
             SignatureKind::FollowOn | SignatureKind::StepFailed => 1,
-            SignatureKind::Unknown => 0,
+            SignatureKind::Unknown | SignatureKind::Aside => 0,
         };
         let matched = &self.window.page.text()[self.hit.span.bytes.clone()];
         let pattern = &self.signature.patterns[self.hit.pattern];
@@ -204,7 +205,7 @@ fn sample(scan: &Scan, failed_steps: &FailedSteps) -> HashSet<*const Hit> {
     choose((share - share / 3).max(1), share / 3)
 }
 
-fn accept<'a>(
+pub fn accept<'a>(
     catalogue: &'a Catalogue,
     scan: &Scan,
     facts: &'a Facts<'a>,
@@ -213,7 +214,9 @@ fn accept<'a>(
     trace: &mut Trace<'_>,
 ) -> Option<Match<'a>> {
     let entry = &*catalogue.entries()[hit.entry];
-    let signature = entry.signature()?;
+    let signature = entry
+        .signature()
+        .filter(|one| one.kind != SignatureKind::Aside)?;
     let in_title = scan.title().is_some() && window.position_of(hit) == 0;
     let (pattern, page) = (&signature.patterns[hit.pattern], &window.page);
     let mut captures = pattern.captures_at(page, &hit.span);

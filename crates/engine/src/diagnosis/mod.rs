@@ -1,9 +1,13 @@
 //! The stages from a scanned report to ranked findings and a verdict.
 //!
-//! `failed_steps` finds where CI jobs stopped, `matches` accepts hits, `roots` groups and orders them by the `scale`,
-//! `causes` ranks each group's causes, and `verdict` decides. Each runs once, and tells the `why::Trace` its reasons.
+//! `failed_steps` and `asides` find the parts that matter, `matches` accepts hits, `roots` groups and orders them by
+//! the `scale`, and `causes` ranks each group's causes. Where no pattern helps, `complaint` and `resemblance` try.
+//! `chance` weighs the `signals`, and `verdict` decides. Each runs once, and tells the `why::Trace` its reasons.
 
+mod asides;
 mod causes;
+mod chance;
+mod complaint;
 mod evidence;
 mod failed_steps;
 mod finding;
@@ -12,20 +16,26 @@ mod lines;
 mod matches;
 mod model;
 mod passage;
+mod resemblance;
 mod roots;
 mod scale;
+mod signals;
+mod tried;
 mod verdict;
 mod weights;
 pub mod why;
 
 use crate::budget::Budget;
 use crate::catalogue::Catalogue;
+use crate::catalogue::signature::SignatureKind;
 use crate::facts::{Facts, Inspector};
 use crate::scan::Scan;
+use asides::Asides;
 use failed_steps::FailedSteps;
 pub use lines::{Mark, MarkedLine};
 pub use model::*;
 use scale::Scale;
+pub use signals::Signals;
 pub use verdict::{Policy, Silence, Verdict};
 use why::Trace;
 
@@ -60,7 +70,8 @@ pub(crate) fn run_stages(
     let matches = matches::accepted(catalogue, scan, &facts, &failed_steps, &mut trace);
     let is_partial = scan.is_partial || facts.is_late();
     facts.deadline.set(budget.stage_deadline());
-    let scale = Scale::new(scan, &matches, &failed_steps);
+    let asides = Asides::find(catalogue, scan, &facts);
+    let scale = Scale::new(scan, &matches, &failed_steps, &asides);
     let groups = roots::rank(&matches, &scale, &mut trace);
     let mut findings: Vec<_> = groups
         .iter()
@@ -75,19 +86,48 @@ pub(crate) fn run_stages(
     }
     merge_into_proven(&mut findings);
     let (intent, tells_of_failure) = intent::read(knowledge, scan, !findings.is_empty());
+    let is_in_doubt = groups
+        .first()
+        .is_none_or(|first| first.is_doubtful || first.kind() == SignatureKind::Harmless);
+    if is_in_doubt
+        && intent == Intent::Help
+        && let Some((window, span)) = complaint::find(scan, &scale)
+    {
+        let complaint = finding::of_line("The message that the report quotes", window, &span, scan);
+        if findings
+            .iter()
+            .all(|other| other.evidence[0] != complaint.evidence[0])
+        {
+            findings.insert(0, complaint);
+        }
+    }
+    if let Some(first) = findings
+        .first_mut()
+        .filter(|first| first.signature.is_none())
+        && let Some(explained) = resemblance::explain(first, catalogue, scan)
+    {
+        *first = explained;
+    }
+    let system = match groups.first() {
+        Some(first) => first.own[0].scope.system(),
+        None => facts.whole_report().system(),
+    };
+    let matched = matches
+        .iter()
+        .map(|found| found.signature)
+        .chain(asides.signatures());
     let lines = options.lines.then(|| lines::marked(scan, &matches));
     Diagnosis {
         findings,
         intent,
         is_partial: is_partial || facts.is_late(),
         tells_of_failure,
+        system,
+        signals: signals::of_report(knowledge, scan),
         excerpt: excerpt(scan),
         reasons: trace.finish(scan, &facts),
         lines: lines.unwrap_or_default(),
-        matched: matches
-            .iter()
-            .map(|found| found.entry.id.to_string())
-            .collect(),
+        matched: matched.map(|signature| signature.id.clone()).collect(),
         ..Diagnosis::default()
     }
 }

@@ -10,7 +10,8 @@ use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
 use super::why::Reasons;
-use super::{MarkedLine, Verdict};
+use super::{MarkedLine, Signals, Verdict};
+use crate::facts::System;
 use crate::redact::Redaction;
 use crate::template::Text;
 
@@ -25,6 +26,9 @@ pub struct Diagnosis {
     pub intent: Intent,
     /// Whether the author's own words say that something fails.
     pub tells_of_failure: bool,
+    pub system: System,
+    /// What the reporter and their words say of whether any comment will help.
+    pub signals: Signals,
     pub excerpt: Excerpt,
     /// The budget ran out, so the report may hold more than was found.
     pub is_partial: bool,
@@ -63,11 +67,16 @@ pub struct Excerpt {
 pub struct Finding {
     /// None for an error that no signature explains.
     pub signature: Option<String>,
+    /// Which of its patterns matched the decisive line.
+    pub pattern: usize,
     /// The signature's folder.
     pub family: Option<String>,
     pub title: Text,
     pub confidence: Confidence,
-    /// False if the causes are only guesses, which the App keeps to itself.
+    /// How often a comment that leads with it is useful, as estimated from its `signals`.
+    pub chance: f64,
+    pub signals: Signals,
+    /// False if the signature itself calls the causes guesses, or the run seems to have survived the error.
     pub worth_posting: bool,
     /// Whether a comment, if there is one, names its causes.
     pub shown: bool,
@@ -200,6 +209,9 @@ pub struct Related {
     pub resolution: Resolution,
     /// The estimated chance that it is the same problem.
     pub score: f32,
+    /// How often a comment that leads with it is useful, as estimated from its `signals`.
+    pub chance: f64,
+    pub signals: Signals,
     /// Whether a comment would include it.
     pub shown: bool,
     /// Whether it earns a comment even with no finding.

@@ -17,10 +17,22 @@ pub struct Group<'m, 'a> {
     pub folded: Vec<&'m Match<'a>>,
     /// The run seems to have survived it.
     pub is_doubtful: bool,
+    /// The title quotes it.
+    pub is_titled: bool,
     weight: i32,
 }
 
 impl<'m, 'a> Group<'m, 'a> {
+    pub fn of(found: &'m Match<'a>) -> Self {
+        Self {
+            own: vec![found],
+            folded: Vec::new(),
+            is_doubtful: false,
+            is_titled: false,
+            weight: 0,
+        }
+    }
+
     /// The first of the consequences that lead up to its own first match.
     pub fn earliest_consequence(&self) -> &'m Match<'a> {
         let all = self.own.iter().chain(&self.folded).copied();
@@ -97,7 +109,7 @@ pub fn rank<'m, 'a>(
             }
             SignatureKind::Harmless => None,
             SignatureKind::FollowOn | SignatureKind::StepFailed => roots.first_mut(),
-            SignatureKind::StepBoundary => {
+            SignatureKind::StepBoundary | SignatureKind::Aside => {
                 group.set_aside(&Outcome::NoError, trace);
                 continue;
             }
@@ -160,12 +172,7 @@ fn merge_repeats<'m, 'a>(
         };
         match groups.iter_mut().find(is_same) {
             Some(group) => group.own.push(found),
-            None => groups.push(Group {
-                own: vec![found],
-                folded: Vec::new(),
-                is_doubtful: false,
-                weight: 0,
-            }),
+            None => groups.push(Group::of(found)),
         }
     }
     for group in &mut groups {
@@ -185,7 +192,8 @@ fn merge_repeats<'m, 'a>(
             .iter()
             .chain(&group.folded)
             .any(|found| found.in_title)
-            || scale.echoes_title(group.own[0]);
+            || scale.echoes_title(group.own[0].text());
+        group.is_titled = is_titled;
         group.is_doubtful = !is_titled && scale.doubts(group.own[0]);
         group.weight = if is_titled {
             scale.weigh_titled(group.own[0])

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
+use super::asides::Asides;
 use super::failed_steps::FailedSteps;
 use super::matches::Match;
 use super::weights::finding as weights;
@@ -17,6 +18,7 @@ const LABEL_BYTES: usize = 200;
 
 pub struct Scale<'a> {
     failed_steps: &'a FailedSteps,
+    asides: &'a Asides<'a>,
     /// In lower case, and without the shortest.
     title_words: Vec<String>,
     /// The positions at which something gave up, in order; the end of the report is the last.
@@ -26,7 +28,12 @@ pub struct Scale<'a> {
 }
 
 impl<'a> Scale<'a> {
-    pub fn new(scan: &Scan, matches: &[Match<'_>], failed_steps: &'a FailedSteps) -> Self {
+    pub fn new(
+        scan: &Scan,
+        matches: &[Match<'_>],
+        failed_steps: &'a FailedSteps,
+        asides: &'a Asides<'a>,
+    ) -> Self {
         let stops = matches
             .iter()
             .filter(|found| found.signature.kind.is_consequence())
@@ -35,6 +42,7 @@ impl<'a> Scale<'a> {
         let words = title.split(|c: char| !c.is_alphanumeric());
         Self {
             failed_steps,
+            asides,
             title_words: words
                 .filter(|word| word.len() > 2)
                 .map(str::to_owned)
@@ -52,20 +60,24 @@ impl<'a> Scale<'a> {
             SignatureKind::Symptom => weights::SYMPTOM,
             SignatureKind::Unknown => weights::UNKNOWN,
             SignatureKind::FollowOn | SignatureKind::StepFailed => weights::CONSEQUENCE,
-            SignatureKind::Harmless | SignatureKind::StepBoundary => 0,
+            SignatureKind::Harmless | SignatureKind::StepBoundary | SignatureKind::Aside => 0,
         };
-        let is_outside = self.failed_steps.exclude(found.position());
         kind + rank(found)
             + self.survival(found)
             + weights::PROVEN * i32::from(found.is_proven)
             + weights::ONLY_A_WARNING * i32::from(is_warning(found))
-            + weights::OUTSIDE_THE_FAILED_STEPS * i32::from(is_outside)
+            + weights::BESIDE_THE_POINT * i32::from(self.is_beside_the_point(found.position()))
     }
 
     /// Whether the run seems to have gone on in spite of it.
     pub fn doubts(&self, found: &Match<'_>) -> bool {
         found.signature.kind != SignatureKind::Question
-            && (is_warning(found) || self.failed_steps.exclude(found.position()))
+            && (is_warning(found) || self.is_beside_the_point(found.position()))
+    }
+
+    /// Whether the line is in an aside, or in a step of a CI job that did not fail.
+    pub fn is_beside_the_point(&self, position: usize) -> bool {
+        self.failed_steps.exclude(position) || self.asides.around(position).is_some()
     }
 
     /// The weight of an error that the reporter chose for the title.
@@ -82,9 +94,9 @@ impl<'a> Scale<'a> {
         }
     }
 
-    /// Whether most of the title's words stand on the matched line.
-    pub fn echoes_title(&self, found: &Match<'_>) -> bool {
-        let line = found.text().to_lowercase();
+    /// Whether most of the title's words stand on the line.
+    pub fn echoes_title(&self, line: &str) -> bool {
+        let line = line.to_lowercase();
         let shared = self
             .title_words
             .iter()

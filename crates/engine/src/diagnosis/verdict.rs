@@ -3,9 +3,14 @@
 use super::{Confidence, Diagnosis, Finding, Intent};
 
 const MAX_OTHER_FINDINGS: usize = 2;
+/// A finding is `high` only from this chance on.
+const HIGH_CHANCE: f64 = 0.7;
+/// A thread that does not lead a comment needs this share of the least chance.
+const SHARE_FOR_A_FURTHER_THREAD: f64 = 0.75;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Policy {
+    pub least_chance: f64,
     pub least_confidence: Confidence,
     /// Whether a strong match in the history earns a comment with no finding.
     pub history_alone: bool,
@@ -14,6 +19,7 @@ pub struct Policy {
 impl Default for Policy {
     fn default() -> Self {
         Self {
+            least_chance: 0.6,
             least_confidence: Confidence::Medium,
             history_alone: true,
         }
@@ -44,7 +50,7 @@ pub enum Silence {
     NoError,
     #[error("no signature explains the error")]
     Unexplained,
-    #[error("nothing in the report supports any of the causes")]
+    #[error("the chance that a comment would help is too low")]
     Unsure,
     #[error("the confidence is below the least that is configured")]
     BelowConfidence,
@@ -53,13 +59,36 @@ pub enum Silence {
 }
 
 impl Diagnosis {
-    /// Sets the verdict, and each finding's `shown`.
+    /// Sets the verdict, and the `chance` and `shown` of each finding and thread.
     pub fn decide(&mut self, policy: &Policy) {
-        let first = self.findings.first();
-        let objection = objection_to(first, policy);
+        self.estimate_chances();
+        for finding in &mut self.findings {
+            finding.confidence = match finding.confidence {
+                Confidence::High if finding.chance < HIGH_CHANCE => Confidence::Medium,
+                Confidence::Low if finding.chance >= Policy::default().least_chance => {
+                    Confidence::Medium
+                }
+                confidence => confidence,
+            };
+        }
+        for related in &mut self.related {
+            related.shown &= related.chance >= SHARE_FOR_A_FURTHER_THREAD * policy.least_chance;
+            related.strong &= related.chance >= policy.least_chance;
+        }
+        let may_lead = |(_, finding): &(usize, &Finding)| objection_to(finding, policy).is_none();
+        let leaders = self.findings.iter().enumerate().filter(may_lead);
+        let lead = leaders
+            .min_by(|(_, a), (_, b)| b.chance.total_cmp(&a.chance))
+            .map(|(place, _)| place);
+        let objection = match self.findings.first() {
+            Some(first) => objection_to(first, policy).filter(|_| lead.is_none()),
+            None => Some(Silence::NoError),
+        };
         let silence = match self.intent {
             // "Please add X" is often the very question that a project's FAQ answers.
-            Intent::Request if first.is_some_and(|first| first.is_question) => objection,
+            Intent::Request if self.findings.first().is_some_and(|first| first.is_question) => {
+                objection
+            }
             Intent::Request => Some(Silence::Request),
             Intent::Settled => Some(Silence::Settled),
             Intent::Help if policy.history_alone && self.related.iter().any(|one| one.strong) => {
@@ -69,9 +98,10 @@ impl Diagnosis {
         };
         self.verdict = silence.map_or(Verdict::Comment, Verdict::Silent);
         let mut shown = 0;
-        for finding in &mut self.findings {
-            finding.shown = objection.is_none()
-                && (shown == 0 || finding.worth_posting && shown <= MAX_OTHER_FINDINGS);
+        for (place, finding) in self.findings.iter_mut().enumerate() {
+            let follows =
+                finding.chance >= policy.least_chance && (1..=MAX_OTHER_FINDINGS).contains(&shown);
+            finding.shown = lead == Some(place) || follows;
             shown += usize::from(finding.shown);
         }
     }
@@ -94,17 +124,13 @@ impl Diagnosis {
     }
 }
 
-/// Why a comment may not name the first finding's causes.
-fn objection_to(first: Option<&Finding>, policy: &Policy) -> Option<Silence> {
-    match first {
-        None => Some(Silence::NoError),
-        Some(finding) if finding.causes.is_empty() => Some(Silence::Unexplained),
-        Some(finding) if !finding.worth_posting && policy.least_confidence > Confidence::Low => {
-            Some(Silence::Unsure)
-        }
-        Some(finding) if finding.confidence < policy.least_confidence => {
-            Some(Silence::BelowConfidence)
-        }
-        Some(_) => None,
+/// Why a comment may not lead with the finding. A least confidence of `low` asks for guesses too.
+fn objection_to(finding: &Finding, policy: &Policy) -> Option<Silence> {
+    if finding.causes.is_empty() {
+        Some(Silence::Unexplained)
+    } else if finding.chance < policy.least_chance && policy.least_confidence > Confidence::Low {
+        Some(Silence::Unsure)
+    } else {
+        (finding.confidence < policy.least_confidence).then_some(Silence::BelowConfidence)
     }
 }

@@ -13,7 +13,8 @@ pub mod finding {
     /// Inspection confirms one of its causes.
     pub const PROVEN: i32 = 30;
     pub const ONLY_A_WARNING: i32 = -55;
-    pub const OUTSIDE_THE_FAILED_STEPS: i32 = -90;
+    /// In an aside, or outside the steps that failed.
+    pub const BESIDE_THE_POINT: i32 = -90;
     /// The run went on for more than so many lines after it. An unknown error gets half.
     pub const SURVIVED: [(usize, i32); 2] = [(400, -40), (100, -15)];
 
@@ -22,7 +23,7 @@ pub mod finding {
     pub const TITLED_QUESTION: i32 = 13;
     pub const TITLED_UNKNOWN: i32 = 20;
     /// The whole weight of a harmless message in the title, and of an unknown error that stands only there.
-    pub const HARMLESS_IN_TITLE: i32 = 70;
+    pub const HARMLESS_IN_TITLE: i32 = 30;
     pub const UNKNOWN_ONLY_IN_TITLE: i32 = 35;
 }
 
@@ -38,4 +39,24 @@ pub mod cause {
     /// The lead over the second cause that singles out the first.
     pub const CLEAR_LEAD: i32 = 2 * CLUE;
     pub const CLEAR_LEAD_IF_CONFIRMED: i32 = CLUE;
+}
+
+/// For a line of an issue that no pattern matches.
+pub mod complaint {
+    /// It is in quotes or a block of code, or is only pasted.
+    pub const QUOTED: i32 = 2;
+    pub const PASTED: i32 = 1;
+    /// It has a word of trouble, a sentence introduces it as a message, or the title repeats it.
+    pub const TROUBLE: i32 = 3;
+    pub const INTRODUCED: i32 = 2;
+    pub const TITLED: i32 = 2;
+    pub const LEAST: i32 = 4;
+}
+
+/// What a pattern must share with a line that it does not match.
+pub mod resemblance {
+    pub const WORDS: usize = 3;
+    /// The sum of their rarities: a word of one pattern in 3,000 has 8.
+    pub const WEIGHT: f32 = 16.0;
+    pub const COVERAGE: f32 = 0.75;
 }

@@ -2,12 +2,17 @@
 
 use super::project_version::reported_version;
 use super::{Scope, Value};
-use crate::catalogue::fact_names::CODE_FACTS;
+use crate::catalogue::fact_names::{CODE_FACTS, PACKAGE_VERSION};
 use crate::symbol::{Symbol, stack};
 
 impl<'a> Scope<'a> {
     /// None if the name is not one of these facts.
     pub(super) fn code_fact(&self, name: &str) -> Option<Vec<Value<'a>>> {
+        if let Some(package) = name.strip_prefix(PACKAGE_VERSION) {
+            let listed = self.facts.packages().get(package);
+            let value = listed.map(|(version, origin)| Value::reported(version, *origin));
+            return Some(value.into_iter().collect());
+        }
         CODE_FACTS.iter().find(|(fact, _)| *fact == name)?;
         Some(match name.split_once('.') {
             Some(("symbol", aspect)) => self.symbol_fact(aspect).into_iter().collect(),

@@ -127,6 +127,9 @@ impl<'a> Scope<'a> {
         if let Some(pattern) = &condition.report {
             truth = truth.and(|| self.in_report(pattern));
         }
+        if let Some(pattern) = &condition.prose {
+            truth = truth.and(|| self.in_prose(pattern));
+        }
         if let Some(pattern) = &condition.title {
             let origin = Some(Origin { source: 0, line: 1 });
             let captures = || pattern.captures_in(self.title()?).into_iter().next();
@@ -292,6 +295,17 @@ impl<'a> Scope<'a> {
             found.sort_by_key(|(_, span)| span.lines.start.abs_diff(ours.lines.start));
         }
         found.into_iter()
+    }
+
+    fn in_prose(&self, pattern: &Pattern) -> Truth {
+        let prose = self.facts.prose();
+        let span = prose
+            .find_until(pattern, 0..prose.len(), self.facts.deadline.get())
+            .next();
+        Truth::found(span.map(|span| Support {
+            origin: Some(prose.line(span.lines.start).origin),
+            captures: pattern.captures_at(prose, &span),
+        }))
     }
 
     /// Unknown if lines of a very long report that might match were not kept.

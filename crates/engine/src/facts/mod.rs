@@ -3,20 +3,23 @@
 mod code;
 mod evaluate;
 mod inspection;
+mod packages;
 pub mod project_version;
+mod system;
 
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::HashMap;
 use std::rc::Rc;
 
 use crate::budget::Deadline;
 use crate::catalogue::knowledge::{Fact, Knowledge, Row, Rule};
-use crate::pattern::{Captures, Pattern, Span};
-use crate::read::Origin;
+use crate::pattern::{Captures, Pattern, SearchablePage, Span};
+use crate::read::{Origin, Page};
 use crate::scan::{Scan, Window};
 use crate::template::{self, Text};
 pub use evaluate::{Obstacle, Support, Truth};
 pub use inspection::{Inspector, Observations};
+pub use system::System;
 
 /// A fact's value, and the line that it came from.
 #[derive(Clone, Debug)]
@@ -47,6 +50,8 @@ pub struct Facts<'a> {
     skips_logs: bool,
     /// The result of each `report` pattern that was tried.
     report_results: RefCell<HashMap<*const Pattern, Truth>>,
+    prose: OnceCell<SearchablePage>,
+    packages: OnceCell<packages::Packages>,
 }
 
 /// The report as seen from one match, or from none.
@@ -68,6 +73,8 @@ impl<'a> Facts<'a> {
             deadline: Cell::default(),
             skips_logs: false,
             report_results: RefCell::default(),
+            prose: OnceCell::new(),
+            packages: OnceCell::new(),
         }
     }
 
@@ -85,6 +92,22 @@ impl<'a> Facts<'a> {
 
     pub fn is_late(&self) -> bool {
         self.deadline.get().has_passed()
+    }
+
+    /// The title and the reporter's own sentences.
+    pub fn prose(&self) -> &SearchablePage {
+        self.prose.get_or_init(|| {
+            let mut page = Page::default();
+            let lines = self.scan.written_lines();
+            lines
+                .filter(|line| self.scan.is_prose(*line))
+                .for_each(|line| page.push(line));
+            SearchablePage::new(page)
+        })
+    }
+
+    fn packages(&self) -> &packages::Packages {
+        self.packages.get_or_init(|| packages::listed(self.scan))
     }
 
     pub fn whole_report(&'a self) -> Scope<'a> {
@@ -115,6 +138,10 @@ impl<'a> Facts<'a> {
 impl<'a> Scope<'a> {
     pub fn is_late(&self) -> bool {
         self.facts.is_late()
+    }
+
+    pub fn prose(&self) -> &SearchablePage {
+        self.facts.prose()
     }
 
     pub fn of_project(self, project: &'a [String]) -> Self {

@@ -46,6 +46,14 @@ pub struct Span {
 }
 
 impl Span {
+    pub fn of_line(page: &Page, line: usize) -> Self {
+        let bytes = page.bytes_of(line..line + 1);
+        Self {
+            lines: line..line + 1,
+            bytes: bytes.start..bytes.end - 1,
+        }
+    }
+
     /// Without a line break at its start, which would put it on the line before.
     pub fn trimmed(mut self, page: &Page) -> Self {
         if self.lines.len() > 1 && page.text().as_bytes()[self.bytes.start] == b'\n' {

@@ -27,7 +27,10 @@ pub struct Config {
     format: u32,
     /// Whether to comment, only to record what would have been said, or to do nothing.
     pub mode: Mode,
-    /// The least confidence that earns a comment.
+    /// The least chance of being useful that earns a comment.
+    #[schemars(range(min = 0, max = 1))]
+    pub least_chance: f64,
+    /// The least confidence that earns a comment. With `low`, a cause is posted whatever its chance.
     pub least_confidence: Confidence,
     /// Whether a close match with a past thread earns a comment when no signature explains the error.
     pub history_alone: bool,
@@ -84,12 +87,14 @@ impl Skip {
 impl Default for Config {
     fn default() -> Self {
         let Policy {
+            least_chance,
             least_confidence,
             history_alone,
         } = Policy::default();
         Self {
             format: 1,
             mode: Mode::Comment,
+            least_chance,
             least_confidence,
             history_alone,
             disable: Vec::new(),
@@ -129,6 +134,7 @@ impl Config {
 
     pub fn policy(&self) -> Policy {
         Policy {
+            least_chance: self.least_chance,
             least_confidence: self.least_confidence,
             history_alone: self.history_alone,
         }
@@ -149,6 +155,9 @@ impl Config {
     /// What is wrong, each with the key or value at fault.
     fn objections(&self) -> Vec<(&str, String)> {
         let mut found = Vec::new();
+        if !(0.0..=1.0).contains(&self.least_chance) {
+            found.push(("least_chance", "`least_chance` must be from 0 to 1".into()));
+        }
         for (key, text) in [("footer", &self.footer), ("ask_for_log", &self.ask_for_log)] {
             if text
                 .as_ref()

@@ -122,6 +122,8 @@ impl ResolutionFile {
                 upgrade: false,
                 quoted_from: None,
             },
+            chance: 0.0,
+            signals: Default::default(),
             score: 0.0,
             shown: false,
             strong: false,

@@ -3,10 +3,12 @@
 use super::line_scan::{LineScan, scan_line};
 use super::pager::{Pager, Shape};
 use super::prefix::{self, ERROR_ANNOTATION};
-use super::{Origin, Page, json, markup, terminal};
+use super::{Origin, Page, SourceKind, form, json, markup, terminal};
 
 /// How often a line may turn out to be packed text: JSON in Docker's JSON in HTML is three.
 const MAX_LAYERS: u8 = 4;
+/// An issue has at most 65,536 characters, so what comes after this many bytes is a log.
+const MAX_WRITTEN_BYTES: usize = 256 << 10;
 
 /// Cleans the text of one source.
 pub struct Cleaner<'a> {
@@ -15,23 +17,33 @@ pub struct Cleaner<'a> {
     /// The label of the line before, such as `npm ERR!`.
     label: String,
     spare_buffers: Vec<String>,
-    pub saw_code_fence: bool,
+    /// How many more bytes may be a person's Markdown.
+    written_bytes: usize,
+    pub fences: Vec<u64>,
 }
 
 impl<'a> Cleaner<'a> {
-    pub fn new(source: u32, sink: &'a mut dyn FnMut(Page)) -> Self {
+    pub fn new(source: u32, kind: SourceKind, sink: &'a mut dyn FnMut(Page)) -> Self {
         Self {
             pager: Pager::new(sink),
             origin: Origin { source, line: 1 },
             label: String::new(),
             spare_buffers: Vec::new(),
-            saw_code_fence: false,
+            written_bytes: MAX_WRITTEN_BYTES * usize::from(kind != SourceKind::Log),
+            fences: Vec::new(),
         }
     }
 
     /// Takes the next block. If that ends within a line, the next one keeps its number.
     pub fn feed(&mut self, block: &str) {
-        self.lines(block, 0);
+        if self.written_bytes == 0 {
+            return self.lines(block, 0);
+        }
+        self.written_bytes = self.written_bytes.saturating_sub(block.len());
+        let block = form::without_template(block);
+        let fences = form::fence_lines(&block).map(|line| self.origin.line + line);
+        self.fences.extend(fences);
+        self.lines(&block, 0);
     }
 
     /// Passes on the last page, and tells whether the source had any text.
@@ -94,7 +106,6 @@ impl<'a> Cleaner<'a> {
         let stripped = prefix::strip(line, found.columns);
         let text = stripped.text.trim_ascii_end();
         if text.is_empty() || markup::is_fence(text) {
-            self.saw_code_fence |= !text.is_empty();
             return;
         }
         if text.starts_with("{\"") && self.unpacked(text, layer, json::text_of_record) {

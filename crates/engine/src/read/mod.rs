@@ -7,6 +7,7 @@ mod clean;
 mod cursor;
 mod decode;
 mod decompress;
+mod form;
 mod input;
 mod json;
 mod line_break;
@@ -38,7 +39,16 @@ pub use page::{Line, Origin, Page};
 pub struct Source {
     pub name: String,
     pub kind: SourceKind,
-    pub has_code_fence: bool,
+    /// The numbers of the lines that open and close its blocks of code, in turn.
+    pub fences: Vec<u64>,
+}
+
+impl Source {
+    /// Whether the line with this number is in a fenced block of code.
+    pub fn is_fenced(&self, line: u64) -> bool {
+        let passed = self.fences.partition_point(|&fence| fence < line);
+        passed % 2 == 1 || self.fences.get(passed) == Some(&line)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -123,12 +133,12 @@ impl<'a> Reader<'a> {
         kind: SourceKind,
         feed: impl FnOnce(&mut Cleaner<'_>) -> T,
     ) -> (T, bool) {
-        let mut cleaner = Cleaner::new(self.sources.len() as u32, self.sink);
+        let mut cleaner = Cleaner::new(self.sources.len() as u32, kind, self.sink);
         let fed = feed(&mut cleaner);
         self.sources.push(Source {
             name: printable(name),
             kind,
-            has_code_fence: cleaner.saw_code_fence,
+            fences: std::mem::take(&mut cleaner.fences),
         });
         (fed, cleaner.finish())
     }

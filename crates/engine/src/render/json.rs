@@ -4,11 +4,13 @@ use chrono::{DateTime, Utc};
 use serde::Serialize;
 
 use crate::diagnosis::{self as model, Confidence, Proof, Status};
+use crate::facts::System;
 
 #[derive(Serialize)]
 pub struct Diagnosis<'a> {
     version: u32,
     would_comment: bool,
+    facts: &'a System,
     findings: Vec<Finding<'a>>,
     related: Vec<Related<'a>>,
 }
@@ -18,6 +20,7 @@ struct Finding<'a> {
     signature: Option<&'a str>,
     title: String,
     confidence: Confidence,
+    chance: f64,
     shown: bool,
     occurrences: u64,
     evidence: Vec<Evidence<'a>>,
@@ -51,6 +54,7 @@ pub struct Related<'a> {
     number: u64,
     url: &'a str,
     title: &'a str,
+    chance: f64,
     shown: bool,
     resolution: Resolution<'a>,
 }
@@ -73,6 +77,7 @@ impl<'a> From<&'a model::Diagnosis> for Diagnosis<'a> {
         Self {
             version: 1,
             would_comment: diagnosis.would_comment(),
+            facts: &diagnosis.system,
             findings: diagnosis
                 .findings
                 .iter()
@@ -94,6 +99,7 @@ impl<'a> Finding<'a> {
             signature: finding.signature.as_deref(),
             title: finding.title.to_string(),
             confidence: finding.confidence,
+            chance: finding.chance,
             shown: finding.shown && diagnosis.would_comment(),
             occurrences: finding.occurrences,
             evidence: finding.evidence.iter().map(evidence).collect(),
@@ -125,6 +131,7 @@ impl<'a> From<&'a model::Related> for Related<'a> {
             number: related.number,
             url: &related.url,
             title: &related.title,
+            chance: related.chance,
             shown: related.shown,
             resolution: Resolution {
                 status: resolution.status,
@@ -137,6 +144,35 @@ impl<'a> From<&'a model::Related> for Related<'a> {
                 release: resolution.release.as_deref(),
                 upgrade: resolution.upgrade,
             },
+        }
+    }
+}
+
+/// What the chances were estimated from, in the order of the findings and the threads.
+#[derive(Serialize)]
+pub struct Signals<'a> {
+    /// False for a request or a solved problem, which gets no comment whatever the chance.
+    wants_help: bool,
+    report: &'a model::Signals,
+    findings: Vec<&'a model::Signals>,
+    related: Vec<&'a model::Signals>,
+}
+
+impl<'a> From<&'a model::Diagnosis> for Signals<'a> {
+    fn from(diagnosis: &'a model::Diagnosis) -> Self {
+        Self {
+            wants_help: diagnosis.intent == model::Intent::Help,
+            report: &diagnosis.signals,
+            findings: diagnosis
+                .findings
+                .iter()
+                .map(|finding| &finding.signals)
+                .collect(),
+            related: diagnosis
+                .related
+                .iter()
+                .map(|related| &related.signals)
+                .collect(),
         }
     }
 }

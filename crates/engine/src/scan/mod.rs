@@ -2,6 +2,7 @@
 
 mod model;
 mod ordered_worker;
+mod prose;
 mod sample;
 mod search;
 #[cfg(test)]

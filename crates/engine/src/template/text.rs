@@ -75,6 +75,15 @@ impl Text {
         self.0.iter().map(Piece::as_str).collect()
     }
 
+    /// The text without what the report put into it.
+    pub(crate) fn written_words(&self) -> String {
+        let pieces = self.0.iter().map(|piece| match piece {
+            Piece::Written(text) => text,
+            Piece::Reported { .. } => STAND_IN,
+        });
+        pieces.collect()
+    }
+
     /// Records where each reported value stands in the report.
     pub(crate) fn locate(&mut self, passage_of: &mut dyn FnMut(&str) -> Option<Arc<str>>) {
         for piece in &mut self.0 {

@@ -114,6 +114,7 @@ impl Thread {
     /// The opening post, as it was asked when the issue was opened.
     pub fn report(&self) -> Report<'_> {
         Report::issue(&self.title, &self.body).asked_by(Asker {
+            is_maintainer: self.author.is_maintainer(),
             number: Some(self.number),
             login: &self.author.login,
             time: Some(self.created_at),

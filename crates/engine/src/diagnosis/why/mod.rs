@@ -30,17 +30,17 @@ pub(super) enum Outcome<'m, 'a> {
     RankedTooLow,
 }
 
-/// Why a finding is not worth posting.
+/// Why a finding's causes are guesses.
 #[derive(Clone, Copy, strum::Display)]
 pub(super) enum Lack {
     #[strum(to_string = "It offers no cause, so it is not posted.")]
     NoCause,
     #[strum(
-        to_string = "The line is a warning or lies outside the step that failed, so it is not posted. See `printed_as_warning`."
+        to_string = "The line is a warning, or lies in an aside or outside the step that failed, so its chance is low. See `printed_as_warning`."
     )]
     Doubtful,
     #[strum(
-        to_string = "It is a symptom, and no clue confirms its first cause, so it is not posted."
+        to_string = "It is a symptom, and no clue confirms its first cause, so its chance is low."
     )]
     Unconfirmed,
     #[strum(to_string = "A signature of its kind is never posted.")]
@@ -64,7 +64,9 @@ impl<'a> Trace<'a> {
         Self {
             catalogue,
             why: options.why,
-            why_not: options.why_not,
+            why_not: options
+                .why_not
+                .map(|id| catalogue.find(id).map_or(id, |entry| &entry.id)),
             set_aside: Vec::new(),
             findings: Vec::new(),
             facts: None,
@@ -103,6 +105,10 @@ impl<'a> Trace<'a> {
                 Withheld::Draft => "it is a draft: write its `summary` and `fix`".to_owned(),
                 Withheld::Unmet(obstacle) => describe(obstacle, &decisive.scope),
                 Withheld::UnknownFact => "its summary names a fact that is unknown".to_owned(),
+                Withheld::Contradicted(fact) => {
+                    format!("it is for another `{fact}` than the reporter's")
+                }
+                Withheld::Tried => "the reporter has tried all its steps".to_owned(),
             }],
         });
         let scores = Scores {

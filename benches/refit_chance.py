@@ -1,0 +1,132 @@
+#!/usr/bin/env python3
+"""Fit the weights of the chance on judged comments, and print them as TOML. Needs NumPy.
+
+Usage: refit_chance.py TRIAGE TRACKER=REPLAY.jsonl ... > crates/engine/src/diagnosis/chance.toml
+
+REPLAY is the output of `triage replay --format json --signals`. The verdicts are those in benches/judged, and the
+labels of tests/cases. How well the fit does on issues that it has not seen goes to standard error.
+"""
+
+import json
+import re
+import subprocess
+import sys
+import tempfile
+import zlib
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from draw_comments import JUDGED, Json, leads, read_lines
+
+CASES = Path(__file__).parent.parent / "tests" / "cases"
+USEFUL = {"solves", "helps"}
+FOLDS = 10
+# The standard deviation of a weight before any verdict.
+SPREAD, CAUSE_SPREAD, FREE = 0.7, 0.7, 10.0
+# The cases were chosen for having an answer. This signal takes up that bias, and is left out of the result.
+CHOSEN = "chosen_case"
+# What a weight is drawn towards, where that is not 0. Few of these are judged, since they are plainly guesses.
+EXPECTED = {"unconfirmed_symptom": -1.5, "doubtful": -2.0, "resembles": -1.5, "not_first": -1.0, "tried": -1.0}
+
+
+@dataclass
+class Sample:
+    issue: str
+    signals: dict[str, float]
+    verdict: str
+
+
+def judged_samples(tracker: str, replay: Path) -> tuple[list[Sample], list[Sample]]:
+    """Those of findings, and those of threads. A later verdict replaces an earlier one."""
+    lines = [line for path in sorted(JUDGED.glob("*.jsonl")) for line in read_lines(path)]
+    verdicts = {(line["number"], line["lead"]): line["verdict"] for line in lines if line["tracker"] == tracker}
+    findings: list[Sample] = []
+    threads: list[Sample] = []
+    for result in read_lines(replay):
+        for name, lead, signals in leads(result):
+            verdict = verdicts.get((result["number"], name), "unknown")
+            if verdict != "unknown" and result["signals"]["wants_help"]:
+                sample = Sample(f"{tracker}#{result['number']}", signals | result["signals"]["report"], verdict)
+                (findings if "causes" in lead else threads).append(sample)
+    return findings, threads
+
+
+def case_samples(triage: str, case: Json, data_dir: str) -> list[Sample]:
+    command = [triage, "explain", "--as", "issue", "--why", "--format", "json", "--data-dir", data_dir]
+    report = f"{case['title']}\n\n{case['body']}"
+    result = json.loads(subprocess.run(command, input=report, capture_output=True, text=True, check=False).stdout)
+    samples = []
+    for _, lead, signals in leads(result)[:1]:
+        if "causes" in lead and result["signals"]["wants_help"]:
+            cause = lead["causes"][0]
+            text = " ".join([cause["summary"], cause["check"] or "", *cause["fix"]])
+            is_true = not case.get("quiet") and any(re.search(term, text, re.IGNORECASE) for term in case["terms"])
+            signals = signals | result["signals"]["report"] | {CHOSEN: 1.0}
+            samples.append(Sample(case["id"], signals, "solves" if is_true else "wrong"))
+    return samples
+
+
+def fit(samples: list[Sample]) -> dict[str, float]:
+    """Logistic regression with a normal prior, by Newton's method."""
+    counts = Counter(name for sample in samples for name in sample.signals)
+    # One verdict on a cause says more about that issue than about the cause.
+    names = ["bias", *sorted(name for name, count in counts.items() if count > 1)]
+    inputs = np.array([[1.0, *(sample.signals.get(name, 0.0) for name in names[1:])] for sample in samples])
+    useful = np.array([sample.verdict in USEFUL for sample in samples], dtype=np.float64)
+    spreads = [FREE if name in ("bias", CHOSEN) else CAUSE_SPREAD if "." in name else SPREAD for name in names]
+    precision = np.array(spreads) ** -2.0
+    expected = np.array([EXPECTED.get(name, 0.0) for name in names])
+    weights = expected.copy()
+    for _ in range(12):
+        chances = 1.0 / (1.0 + np.exp(-inputs @ weights))
+        slope = inputs.T @ (chances - useful) + precision * (weights - expected)
+        curvature = (inputs.T * (chances * (1.0 - chances))) @ inputs + np.diag(precision)
+        weights -= np.linalg.solve(curvature, slope)
+    return dict(zip(names, map(float, weights), strict=True))
+
+
+def chance(weights: dict[str, float], sample: Sample) -> float:
+    odds = weights["bias"] + sum(weights.get(name, 0.0) * value for name, value in sample.signals.items())
+    return float(1.0 / (1.0 + np.exp(-odds)))
+
+
+def report_calibration(table: str, samples: list[Sample]) -> None:
+    estimates: list[tuple[float, str]] = []
+    for fold in range(FOLDS):
+        is_held_out = [zlib.crc32(sample.issue.encode()) % FOLDS == fold for sample in samples]
+        weights = fit([sample for sample, held in zip(samples, is_held_out, strict=True) if not held])
+        held_out = [sample for sample, held in zip(samples, is_held_out, strict=True) if held]
+        estimates += [(chance(weights, one), one.verdict) for one in held_out if CHOSEN not in one.signals]
+    print(f"{table}, each estimated without its own issue:", file=sys.stderr)
+    for low, high in [(0.0, 0.2), (0.2, 0.4), (0.4, 0.5), (0.5, 0.6), (0.6, 0.7), (0.7, 0.8), (0.8, 1.0)]:
+        verdicts = Counter(verdict for estimate, verdict in estimates if low <= estimate < high)
+        useful = sum(verdicts[verdict] for verdict in USEFUL)
+        line = f"  {low} to {high}: {useful} useful and {verdicts['wrong']} wrong of {verdicts.total()}"
+        print(line, file=sys.stderr)
+
+
+def main(triage: str, *replays: str) -> None:
+    findings: list[Sample] = []
+    threads: list[Sample] = []
+    for tracker, path in (replay.split("=") for replay in replays):
+        judged = judged_samples(tracker, Path(path))
+        findings += judged[0]
+        threads += judged[1]
+    print(f"# Written by benches/refit_chance.py from verdicts on {len(findings)} causes and {len(threads)} threads.")
+    with tempfile.TemporaryDirectory() as data_dir:
+        for path_of_cases in sorted(CASES.glob("*.jsonl")):
+            findings += [one for case in read_lines(path_of_cases) for one in case_samples(triage, case, data_dir)]
+    for table, samples in [("finding", findings), ("thread", threads)]:
+        report_calibration(table, samples)
+        print(f"\n[{table}]")
+        for name, weight in sorted(fit(samples).items(), key=lambda item: ("." in item[0], item[0])):
+            if name != CHOSEN:
+                print(f"{json.dumps(name) if '.' in name else name} = {weight:.2f}")
+
+
+if __name__ == "__main__":
+    if len(sys.argv) < 3:
+        sys.exit(__doc__)
+    main(*sys.argv[1:])

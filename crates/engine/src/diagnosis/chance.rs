@@ -1,0 +1,65 @@
+//! Estimates how often a comment that leads with a finding or a past thread is useful.
+//!
+//! Each estimate is a logistic regression on signals, fitted on judged comments.
+
+use std::collections::HashMap;
+use std::sync::LazyLock;
+
+use serde::Deserialize;
+
+use super::{Diagnosis, Finding, Proof, Signals};
+
+/// Nobody has judged these, so they are assumed: the project's maintainers wrote it, or this machine proves it.
+const VOUCHED: f64 = 0.8;
+const OWN_GUESS: f64 = 0.2;
+const PROVEN: f64 = 0.95;
+
+/// `benches/refit_chance.py` writes this file.
+static WEIGHTS: LazyLock<Weights> = LazyLock::new(|| {
+    toml::from_str(include_str!("chance.toml")).expect("the built-in weights are valid")
+});
+
+#[derive(Deserialize)]
+struct Weights {
+    finding: HashMap<String, f64>,
+    thread: HashMap<String, f64>,
+}
+
+impl Diagnosis {
+    pub(super) fn estimate_chances(&mut self) {
+        for (place, finding) in self.findings.iter_mut().enumerate() {
+            finding
+                .signals
+                .set("not_first", place > 0 && !finding.causes.is_empty());
+            finding.chance = of_finding(finding, &self.signals);
+        }
+        for related in &mut self.related {
+            related.chance = match related.signals.has("own_resolution") {
+                true => VOUCHED,
+                false => regress(&WEIGHTS.thread, [&related.signals, &self.signals]),
+            };
+        }
+    }
+}
+
+fn of_finding(finding: &Finding, report: &Signals) -> f64 {
+    match finding.causes.first() {
+        None => 0.0,
+        Some(_) if finding.incidental => 0.0,
+        Some(cause) if cause.inspection == Some(Proof::RuledOut) => 0.0,
+        Some(cause) if cause.inspection == Some(Proof::Confirmed) => PROVEN,
+        Some(_) if !finding.signals.has("own_signature") => {
+            regress(&WEIGHTS.finding, [&finding.signals, report])
+        }
+        Some(_) if finding.worth_posting => VOUCHED,
+        Some(_) => OWN_GUESS,
+    }
+}
+
+/// To two places, so that the figure that is shown is the one that decides.
+fn regress(weights: &HashMap<String, f64>, signals: [&Signals; 2]) -> f64 {
+    let signals = signals.into_iter().flat_map(|signals| &signals.0);
+    let terms = signals.filter_map(|(name, value)| Some(weights.get(name)? * f64::from(*value)));
+    let odds = weights["bias"] + terms.sum::<f64>();
+    (100.0 / (1.0 + (-odds).exp())).round() / 100.0
+}

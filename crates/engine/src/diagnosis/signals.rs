@@ -1,0 +1,115 @@
+//! The measures from which a chance is estimated. None names a tracker or a project. `chance.toml` weighs them.
+
+use std::collections::BTreeMap;
+
+use triage_literals::pattern::words;
+
+use super::causes::{Effect, Ranking};
+use super::matches::Match;
+use super::roots::Group;
+use super::why::Lack;
+use crate::catalogue::knowledge::{FactUse, Knowledge};
+use crate::catalogue::signature::SignatureKind;
+use crate::facts::Facts;
+use crate::scan::Scan;
+
+/// By name. One that is left out is 0.
+#[derive(Clone, Debug, Default, PartialEq, serde::Serialize)]
+pub struct Signals(pub(super) BTreeMap<String, f32>);
+
+impl Signals {
+    pub fn set(&mut self, name: &str, value: impl Into<f32>) {
+        let value = value.into();
+        if value != 0.0 {
+            self.0.insert(name.to_owned(), value);
+        }
+    }
+
+    pub fn has(&self, name: &str) -> bool {
+        self.0.contains_key(name)
+    }
+}
+
+pub(super) fn of_report(knowledge: &Knowledge, scan: &Scan) -> Signals {
+    let mut signals = Signals::default();
+    if scan.written_lines().next().is_none() {
+        signals.set("bare_log", true);
+        return signals;
+    }
+    let facts = Facts::of_written_sources(knowledge, scan);
+    let scope = facts.whole_report();
+    for (name, fact) in knowledge.facts() {
+        if fact.usage == Some(FactUse::Signal) {
+            signals.set(name, scope.value(name).is_some());
+        }
+    }
+    // Someone who writes much has usually looked into it.
+    signals.set(
+        "prose_length",
+        (1.0 + facts.prose().text().len() as f32 / 300.0).ln(),
+    );
+    signals
+}
+
+pub(super) fn of_finding(
+    group: &Group<'_, '_>,
+    decisive: &Match<'_>,
+    ranking: &Ranking<'_>,
+    lack: Option<Lack>,
+    scan: &Scan,
+) -> Signals {
+    let mut signals = Signals::default();
+    let Some(first) = ranking.offered.first() else {
+        return signals;
+    };
+    let cause = &first.cause;
+    signals.set("own_signature", decisive.entry.is_own);
+    signals.set(&format!("family.{}", decisive.entry.file.folder()), true);
+    signals.set(
+        &format!("cause.{}.{}", decisive.signature.id, cause.id),
+        true,
+    );
+    signals.set("symptom", decisive.signature.kind == SignatureKind::Symptom);
+    signals.set(
+        "unconfirmed_symptom",
+        matches!(lack, Some(Lack::Unconfirmed)),
+    );
+    signals.set("doubtful", group.is_doubtful);
+    signals.set("titled", group.is_titled);
+    signals.set(
+        "in_prose",
+        scan.is_prose(decisive.window.page.line(decisive.span.lines.start)),
+    );
+
+    let has_clue = |effect| first.clues.iter().any(|clue| clue.effect == effect);
+    signals.set("confirmed", ranking.is_confirmed);
+    signals.set("raised", has_clue(Effect::Raises));
+    signals.set("lowered", has_clue(Effect::Lowers));
+    signals.set("has_reason", !cause.because.is_empty());
+    signals.set(
+        "tied",
+        ranking
+            .offered
+            .get(1)
+            .is_some_and(|second| second.cause.score == cause.score),
+    );
+    signals.set("own_bug", cause.own_bug);
+    signals.set("tried", first.was_tried);
+    signals.set(
+        "known_library",
+        ["library", "tool"]
+            .iter()
+            .any(|fact| decisive.scope.value(fact).is_some()),
+    );
+
+    // How much of what the cause adds to the error stands in the reporter's own words.
+    let (error, prose) = (words(decisive.text()), words(decisive.scope.prose().text()));
+    let mut news = words(&cause.summary.plain());
+    news.retain(|word| word.len() > 3 && error.binary_search(word).is_err());
+    let said = news.iter().filter(|word| prose.binary_search(word).is_ok());
+    signals.set(
+        "already_said",
+        said.count() as f32 / news.len().max(4) as f32,
+    );
+    signals
+}
