@@ -11,6 +11,7 @@ mod library;
 mod manual;
 mod regression;
 mod roots;
+mod system;
 mod terminal;
 
 use serde_json::Value;
