@@ -45,8 +45,6 @@ FIXED_ORDER = {"open": 2.0}
 UNMARKED_WEIGHT = 0.15
 BASELINE_RANK, MIN_BASELINE = 10, 5.0
 RIDGE = 6.0
-# Set so that fewer than one issue in twenty gets a thread; docs/history.md has the figures.
-SHOWN, RUNNER_UP = 0.43, 0.15
 
 
 @dataclass
@@ -194,7 +192,6 @@ def main() -> None:
         zip(GATE, fit_gate(columns, issues, marks, order).tolist(), strict=True)
     )
     print(f"# Written by benches/refit_history.py from {len(marks)} marked duplicates.")
-    print(f"shown = {SHOWN}\nrunner_up = {RUNNER_UP}")
     for table, weights in ("order", order), ("gate", gate):
         print(
             f"\n[{table}]",

@@ -37,6 +37,9 @@ pub struct Args {
     /// Write the ranking features of every candidate to this file instead, to refit the weights
     #[arg(long, value_name = "FILE", hide_short_help = true)]
     features: Option<PathBuf>,
+    /// Write every passage of the related threads to this file instead, to refit their choice
+    #[arg(long, value_name = "FILE", hide_short_help = true, conflicts_with = "features")]
+    passages: Option<PathBuf>,
     /// With `--format json`, add the signals that each chance was estimated from
     #[arg(long, hide_short_help = true)]
     signals: bool,
@@ -50,11 +53,14 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let (history, repository) = args.place.require()?;
     let engine = builtin::engine();
     let project = args.project.load(args.place.repo.as_deref())?;
-    if let Some(path) = &args.features {
+    if let Some(path) = args.features.as_ref().or(args.passages.as_ref()) {
         let mut file = BufWriter::new(
             File::create(path).with_context(|| format!("cannot write {}", path.display()))?,
         );
-        history.write_features(&repository, &engine, &project, &mut file)?;
+        match args.features {
+            Some(_) => history.write_features(&repository, &engine, &project, &mut file)?,
+            None => history.write_passages(&repository, &engine, &project, &mut file)?,
+        }
         file.flush()?;
     } else if args.format == Format::Json {
         let mut out = std::io::stdout().lock();

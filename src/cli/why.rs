@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use super::output::{self, Format, View};
 use triage_engine::diagnosis::why::{Reasons, Scores, Why};
-use triage_engine::diagnosis::{Diagnosis, Verdict};
+use triage_engine::diagnosis::{Diagnosis, Silence, Verdict};
 use triage_engine::render::json;
 
 /// More causes that are not offered would bury those that are.
@@ -49,19 +49,25 @@ pub fn print(diagnosis: &Diagnosis, view: &View<'_>) -> anyhow::Result<ExitCode>
 
 fn verdict(diagnosis: &Diagnosis) -> String {
     match (diagnosis.verdict, diagnosis.lead()) {
+        (Verdict::Silent(silence @ Silence::Unsure), _) => {
+            let chances = diagnosis.findings.iter().map(|finding| finding.chance);
+            let best = chances.fold(0.0, f64::max);
+            format!("The App would stay silent: {silence} ({best}).")
+        }
         (Verdict::Silent(silence), _) => format!("The App would stay silent: {silence}."),
         (Verdict::Comment, None) => {
             "The App would comment: a past thread matches strongly.".to_owned()
         }
         (Verdict::Comment, Some(finding)) => format!(
-            "The App would comment: `{}` offers {} with {} confidence.",
+            "The App would comment: `{}` offers {} with {} confidence, and a chance of {} that it helps.",
             finding.signature.as_deref().unwrap_or_default(),
             if finding.is_question {
                 "an answer"
             } else {
                 "a cause"
             },
-            finding.confidence
+            finding.confidence,
+            finding.chance
         ),
     }
 }

@@ -97,8 +97,12 @@ fn run(
     expected_cause: Option<&String>,
 ) -> Result<Option<usize>, String> {
     let Diagnosis {
-        findings, matched, ..
+        mut findings, matched, ..
     } = diagnose_text(text, project);
+    // A combination stands after the error, if the report has one.
+    if signature.kind == SignatureKind::Combination {
+        findings.retain(|finding| finding.signature.as_ref() == Some(&signature.id));
+    }
     let winner = findings.first().map(|finding| finding.signature.as_deref());
     if !matched.contains(&signature.id) {
         return Err(match matched.first() {

@@ -4,6 +4,7 @@ use crate::budget::Budget;
 use crate::catalogue::Catalogue;
 use crate::diagnosis::{self, Diagnosis, Options, Silence, Verdict};
 use crate::error::Error;
+use crate::facts::Facts;
 use crate::past::{Asker, Past, Query, Starter};
 use crate::project::Project;
 use crate::report::Report;
@@ -77,7 +78,14 @@ impl Scanned<'_> {
     pub fn diagnose(self, past: &mut dyn Past, options: &Options<'_>) -> Result<Diagnosis, Error> {
         let mut diagnosis =
             diagnosis::run_stages(self.project.catalogue(), &self.scan, &self.budget, options);
+        diagnosis
+            .signals
+            .set("by_maintainer", self.asker.is_maintainer);
+        let facts = Facts::new(self.project.catalogue().knowledge(), &self.scan);
+        facts.deadline.set(self.budget.stage_deadline());
+        let report = facts.whole_report();
         let query = Query {
+            suits: &|advice| diagnosis::suits(advice, &report),
             diagnosis: &diagnosis,
             asker: self.asker,
             project: self.project,
@@ -86,9 +94,6 @@ impl Scanned<'_> {
         let related = past.related(&query);
         diagnosis.related = related.map_err(|error| Error::Past(error.into()))?;
         diagnosis.unread_logs = self.unread_logs;
-        diagnosis
-            .signals
-            .set("by_maintainer", self.asker.is_maintainer);
         let config = self.project.config();
         diagnosis.decide(&config.policy());
         if !self.asker.is_admitted && config.skip.covers(self.asker.login, &[]) {

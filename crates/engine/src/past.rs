@@ -17,6 +17,8 @@ pub struct Query<'a> {
     pub asker: Asker<'a>,
     pub project: &'a Project,
     pub starters: &'static [Starter],
+    /// Whether a remedy is for the reporter's system, and is one that they have not tried.
+    pub suits: &'a dyn Fn(&str) -> bool,
 }
 
 /// Who asks, and when.

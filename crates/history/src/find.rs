@@ -8,8 +8,11 @@ use triage_engine::project::ResolutionFile;
 use triage_engine::{Asker, Project, Query};
 
 use crate::history::History;
+use crate::index::Snapshot;
 use crate::index::analyzer::Analyzer;
-use crate::rank::{Ranked, WEIGHTS, rank};
+use crate::mining::Answer;
+use crate::passages::Reader;
+use crate::rank::{self, Ranked, rank};
 use crate::resolve::Resolver;
 use crate::store::Repository;
 use crate::{gate, links, release, written};
@@ -23,12 +26,8 @@ pub(super) struct Finder<'a> {
     analyzer: Analyzer,
 }
 
-struct Found {
-    related: Related,
-    /// A solved thread with the report's own error comes before all that is merely alike.
-    answers: bool,
-    is_stored: bool,
-}
+/// The related threads of one repository, each with its passages.
+pub(super) type Threads = Vec<(Related, Vec<Answer>)>;
 
 impl<'a> Finder<'a> {
     pub fn new(history: Option<&'a History>, home: &'a str, project: &'a Project) -> Result<Self> {
@@ -54,7 +53,7 @@ impl<'a> Finder<'a> {
 
     /// What to offer a reader: the shown threads, then a few plausible ones.
     pub fn offer(&mut self, query: &Query) -> Result<Vec<Related>> {
-        let mut related = self.best(query, gate::MIN_CHANCE)?;
+        let mut related = self.list(query)?;
         related.retain(|related| {
             related.shown
                 || related.score >= gate::MIN_CHANCE && !self.is_linked(query.diagnosis, related)
@@ -65,42 +64,33 @@ impl<'a> Finder<'a> {
 
     /// The best ten, however weak. Those that a comment shows come first.
     pub fn list(&mut self, query: &Query) -> Result<Vec<Related>> {
-        self.best(query, 0.0)
-    }
-
-    /// Passes over stored threads below `min_chance`, to avoid mining them.
-    fn best(&mut self, query: &Query, min_chance: f32) -> Result<Vec<Related>> {
         let diagnosis = query.diagnosis;
         let [own, starters] = written::matching(query)?;
-        let mut found: Vec<Found> = own
+        let mut found: Vec<Related> = own
             .iter()
             .filter_map(|file| self.written(file, true, query))
             .collect();
-        found.extend(self.stored(query, min_chance)?);
+        let stored = self.stored(query, |reader, threads| reader.choose(threads))?;
+        found.extend(stored.into_iter().flatten());
         found.extend(
             starters
                 .iter()
                 .filter_map(|file| self.written(file, false, query)),
         );
 
-        for Found { related, .. } in &mut found {
+        let policy = query.project.config().policy();
+        for related in &mut found {
             related.shown &= !self.is_linked(diagnosis, related);
-            related.strong &= related.shown && diagnosis.intent == Intent::Help;
+            related.strong &= diagnosis.intent == Intent::Help;
+            related.decide(&diagnosis.signals, &policy);
         }
-        let is_stored_and_shown = |found: &Found| found.related.shown && found.is_stored;
-        if found.iter().any(is_stored_and_shown) {
-            for Found { related, .. } in &mut found {
-                related.shown |=
-                    related.score >= WEIGHTS.runner_up && !self.is_linked(diagnosis, related);
-            }
-        }
-        found.sort_by_key(
-            |Found {
-                 related, answers, ..
-             }| { Reverse((related.shown, related.shown && *answers, related.strong)) },
-        );
+        found.sort_by_key(|related| {
+            let is_own = related.signals.has("own_resolution");
+            let chance = (100.0 * related.chance) as u32;
+            Reverse(related.shown.then_some((is_own, related.strong, chance)))
+        });
         let mut listed: Vec<Related> = Vec::new();
-        for Found { related, .. } in found {
+        for related in found {
             if !listed.iter().any(|other| {
                 other.number == related.number && other.repo.eq_ignore_ascii_case(&related.repo)
             }) {
@@ -120,7 +110,7 @@ impl<'a> Finder<'a> {
         Ok(listed)
     }
 
-    fn written(&self, file: &ResolutionFile, strong: bool, query: &Query) -> Option<Found> {
+    fn written(&self, file: &ResolutionFile, strong: bool, query: &Query) -> Option<Related> {
         let mut signals = Signals::default();
         signals.set(if strong { "own_resolution" } else { "starter" }, true);
         let related = Related {
@@ -132,17 +122,15 @@ impl<'a> Finder<'a> {
         };
         let is_asking = related.repo.eq_ignore_ascii_case(self.home)
             && Some(related.number) == query.asker.number;
-        if is_asking || !file.is_known_at(query.asker.time) {
-            return None;
-        }
-        Some(Found {
-            answers: related.resolution.solved,
-            is_stored: false,
-            related,
-        })
+        (!is_asking && file.is_known_at(query.asker.time)).then_some(related)
     }
 
-    fn stored(&mut self, query: &Query, min_chance: f32) -> Result<Vec<Found>> {
+    /// What `read` makes of the related threads of each visible repository.
+    pub fn stored<T>(
+        &mut self,
+        query: &Query,
+        read: impl Fn(&mut Reader, Threads) -> T,
+    ) -> Result<Vec<T>> {
         let Some((history, resolver)) = &mut self.source else {
             return Ok(Vec::new());
         };
@@ -157,36 +145,20 @@ impl<'a> Finder<'a> {
                 number,
                 ..query.asker
             };
-            let ranked = history
-                .indexes
-                .search(&history.store, &repository, |snapshot| {
-                    rank(snapshot, &mut self.analyzer, query.diagnosis, asker)
-                })?;
-            let with_same_error = ranked.iter().filter(|one| one.same_error).count();
-            let (mut listed, mut answered) = (0, false);
-            let is_wanted =
-                |one: &Ranked| one.chance >= min_chance || one.same_error || one.near_copy;
-            for candidate in ranked.into_iter().filter(is_wanted) {
-                // Past the first ten, only a solved thread with the same error is still wanted.
-                if listed >= MAX_LISTED && (answered || !candidate.same_error) {
-                    continue;
-                }
-                let Some(related) =
-                    resolver.related(&repository, candidate.number, query.asker.time)?
-                else {
-                    continue;
+            let search = |snapshot: &Snapshot| {
+                let terms = rank::Query::new(&mut self.analyzer, query.diagnosis, &snapshot.rarity);
+                let ranked = rank(snapshot, &terms, asker)?;
+                let threads = resolve(&ranked, resolver, &repository, asker)?;
+                let mut reader = Reader {
+                    query: &terms,
+                    rarity: &snapshot.rarity,
+                    analyzer: &mut self.analyzer,
+                    now: asker.time.unwrap_or_else(chrono::Utc::now),
+                    suits: query.suits,
                 };
-                let answers = candidate.same_error && related.resolution.solved;
-                if listed < MAX_LISTED || answers {
-                    found.push(Found {
-                        related: gate::apply(&candidate, with_same_error, related),
-                        answers,
-                        is_stored: true,
-                    });
-                    listed += 1;
-                    answered |= answers;
-                }
-            }
+                Ok(read(&mut reader, threads))
+            };
+            found.push(history.indexes.search(&history.store, &repository, search)?);
         }
         Ok(found)
     }
@@ -197,6 +169,33 @@ impl<'a> Finder<'a> {
             .iter()
             .any(|text| links::mentions(text, self.home, &related.repo, related.number))
     }
+}
+
+/// The first ten, and after them the first solved thread with the same error if they hold none.
+fn resolve(
+    ranked: &[Ranked],
+    resolver: &mut Resolver,
+    repository: &Repository,
+    asker: Asker,
+) -> Result<Threads> {
+    let with_same_error = ranked.iter().filter(|one| one.same_error).count();
+    let (mut threads, mut answered) = (Threads::new(), false);
+    for candidate in ranked {
+        let is_full = threads.len() >= MAX_LISTED;
+        if is_full && (answered || !candidate.same_error) {
+            continue;
+        }
+        let Some(related) = resolver.related(repository, candidate.number, asker.time)? else {
+            continue;
+        };
+        let answers = candidate.same_error && related.resolution.solved;
+        if !is_full || answers {
+            let passages = resolver.answers(repository, &related).to_vec();
+            threads.push((gate::apply(candidate, with_same_error, related), passages));
+            answered |= answers;
+        }
+    }
+    Ok(threads)
 }
 
 /// Shows three at most, and no duplicate beside its original.

@@ -1,48 +1,25 @@
-//! Whether a stored thread is shown, and whether it earns a comment by itself.
+//! Whether a stored thread may be shown at all, and the signals that say how alike it is.
 
-use triage_engine::diagnosis::{Related, Role, Signals, Status};
+use triage_engine::diagnosis::{Related, Signals};
 
-use crate::rank::{Ranked, WEIGHTS};
+use crate::rank::Ranked;
 
-/// A thread below this chance is not listed, even on the command line.
+/// A thread that is less likely than this to be the same problem is listed only if it is shown.
 pub const MIN_CHANCE: f32 = 0.08;
-/// An error that more threads hold is often a symptom of many problems, or noise in every log.
-const MAX_WITH_SAME_ERROR: usize = 2;
-/// With error lines this alike, the shared one is what the thread is about.
-const MIN_ERROR_SIMILARITY: f32 = 0.4;
 
-/// Gates on the estimated chance, which a shared error or a near copy overrides.
-///
 /// `with_same_error` is how many candidates have the report's error.
 pub fn apply(candidate: &Ranked, with_same_error: usize, related: Related) -> Related {
-    let Ranked {
-        chance,
-        same_error,
-        features,
-        ..
-    } = *candidate;
-    let related = Related {
-        signals: signals(candidate, with_same_error, &related),
-        ..related
-    };
-    if (features.subject < 0.0 || candidate.vague) && !same_error {
-        return Related {
-            score: chance.min(MIN_CHANCE / 2.0),
-            ..related
-        };
-    }
-    let solved = related.resolution.solved;
-    let is_specific = with_same_error <= MAX_WITH_SAME_ERROR
-        && features.errors + features.comment_errors / 2.0 >= MIN_ERROR_SIMILARITY;
-    let is_sure = chance >= WEIGHTS.shown
-        || candidate.near_copy
-        || same_error && (chance >= WEIGHTS.runner_up || solved && is_specific);
-    // Neither the reporter's own thread nor one that was closed with no answer is worth a comment.
-    let is_useful = features.same_author == 0.0 && (solved || features.open > 0.0);
+    let features = &candidate.features;
+    let is_apart = (features.subject < 0.0 || candidate.vague) && !candidate.same_error;
     Related {
-        score: chance,
-        shown: is_sure || same_error,
-        strong: is_sure && is_useful,
+        signals: signals(candidate, with_same_error, &related),
+        score: match is_apart {
+            true => candidate.chance.min(MIN_CHANCE / 2.0),
+            false => candidate.chance,
+        },
+        shown: !is_apart,
+        // The reporter knows their own thread.
+        strong: !is_apart && features.same_author == 0.0,
         ..related
     }
 }
@@ -51,7 +28,7 @@ pub fn apply(candidate: &Ranked, with_same_error: usize, related: Related) -> Re
 fn signals(candidate: &Ranked, with_same_error: usize, related: &Related) -> Signals {
     let (features, resolution) = (&candidate.features, &related.resolution);
     let mut signals = Signals::default();
-    let same_problem = candidate.chance.clamp(0.01, 0.99);
+    let same_problem = candidate.chance.clamp(0.001, 0.99);
     signals.set("same_problem", (same_problem / (1.0 - same_problem)).ln());
     signals.set("same_error", candidate.same_error);
     signals.set("near_copy", candidate.near_copy);
@@ -69,11 +46,5 @@ fn signals(candidate: &Ranked, with_same_error: usize, related: &Related) -> Sig
     signals.set("open", features.open);
     signals.set("same_author", features.same_author);
     signals.set("solved", resolution.solved);
-    signals.set("fix_confirmed", resolution.status == Status::Confirmed);
-    signals.set("fixed_in_code", resolution.status == Status::Fixed);
-    signals.set(
-        "quotes_maintainer",
-        resolution.author == Some(Role::Maintainer),
-    );
     signals
 }

@@ -1,7 +1,7 @@
 //! A repository's past threads, and finding the ones that answer a new report.
 //!
 //! [`Store`] holds the threads. `index` finds candidates, `rank` orders them, `mining` and `resolve`
-//! say how each ended, `written` adds the starter and maintainers' resolutions, and `gate` and `find` decide
+//! say how each ended, `passages` chooses what to quote, `written` adds the starter and maintainers' resolutions, and `gate` and `find` decide
 //! what is shown. Everything here blocks, and a [`History`] can be shared between threads.
 
 pub mod database;
@@ -14,6 +14,7 @@ mod index;
 mod links;
 mod lookup;
 mod mining;
+mod passages;
 mod rank;
 mod release;
 mod replay;

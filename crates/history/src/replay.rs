@@ -3,6 +3,7 @@
 use std::io::Write;
 
 use anyhow::Result;
+use serde_json::json;
 use triage_engine::diagnosis::Related;
 use triage_engine::{Diagnosis, Engine, Past, Project, Query};
 
@@ -10,7 +11,7 @@ use crate::find::Finder;
 use crate::history::History;
 use crate::index::Snapshot;
 use crate::index::analyzer::Analyzer;
-use crate::rank::{Features, rank};
+use crate::rank::{self, Features, rank};
 use crate::store::Repository;
 use crate::thread::Thread;
 
@@ -32,12 +33,8 @@ struct FeatureLog<'a, W> {
 
 impl<W: Write> Past for FeatureLog<'_, W> {
     fn related(&mut self, query: &Query<'_>) -> Result<Vec<Related>> {
-        for ranked in rank(
-            self.snapshot,
-            &mut self.analyzer,
-            query.diagnosis,
-            query.asker,
-        )? {
+        let terms = rank::Query::new(&mut self.analyzer, query.diagnosis, &self.snapshot.rarity);
+        for ranked in rank(self.snapshot, &terms, query.asker)? {
             let keys = [query.asker.number.unwrap_or_default(), ranked.number];
             for value in keys
                 .map(|key| key as f32)
@@ -47,6 +44,29 @@ impl<W: Write> Past for FeatureLog<'_, W> {
                 self.out.write_all(&value.to_le_bytes())?;
             }
         }
+        Ok(Vec::new())
+    }
+}
+
+/// Writes a line for each issue, with every passage of its related threads, and offers none.
+struct PassageLog<'a, W> {
+    finder: Finder<'a>,
+    /// How the issue's own thread ended, if it was solved.
+    ending: Option<String>,
+    out: W,
+}
+
+impl<W: Write> Past for PassageLog<'_, W> {
+    fn related(&mut self, query: &Query<'_>) -> Result<Vec<Related>> {
+        let passages = self.finder.stored(query, |reader, threads| {
+            let passages = reader.weigh(&threads).into_iter();
+            Vec::from_iter(passages.map(|passage| {
+                let number = threads[passage.thread].0.number;
+                json!({"thread": number, "text": passage.resolution.summary, "signals": passage.signals})
+            }))
+        })?;
+        let line = json!({"number": query.asker.number, "ending": self.ending, "passages": passages.concat()});
+        writeln!(self.out, "{line}")?;
         Ok(Vec::new())
     }
 }
@@ -72,6 +92,29 @@ impl History {
                 related.shown &= comments;
             }
             visit(&thread, &diagnosis)?;
+        }
+        Ok(())
+    }
+
+    /// For refitting the choice of passages, as JSON Lines.
+    pub fn write_passages(
+        &self,
+        repository: &Repository,
+        engine: &Engine,
+        project: &Project,
+        out: &mut impl Write,
+    ) -> Result<()> {
+        self.update_index(repository)?;
+        let mut log = PassageLog {
+            finder: Finder::new(Some(self), &repository.name, project)?,
+            ending: None,
+            out,
+        };
+        for thread in self.store.threads(repository)? {
+            let thread = thread?;
+            let ending = self.show(repository, thread.number, &[])?.map(|own| own.resolution);
+            log.ending = ending.filter(|ending| ending.author.is_some()).map(|ending| ending.summary);
+            engine.diagnose(thread.report(), project, &mut log)?;
         }
         Ok(())
     }

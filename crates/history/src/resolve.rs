@@ -2,13 +2,14 @@
 
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
+use std::rc::Rc;
 
 use anyhow::Result;
 use triage_engine::diagnosis::{Related, Resolution, Status};
 use triage_engine::github_names::locate;
 use triage_engine::project::ResolutionFile;
 
-use crate::mining::{Mined, mine};
+use crate::mining::{Answer, Mined, MinedThread, mine};
 use crate::release;
 use crate::store::{Repository, Store};
 use crate::thread::{Release, Time};
@@ -25,7 +26,7 @@ pub struct Resolver<'a> {
     pub visible: Vec<Repository>,
     curated: &'a [ResolutionFile],
     /// By repository and number.
-    mined: HashMap<(i64, u64), (CacheKey, (String, Mined))>,
+    mined: HashMap<(i64, u64), (CacheKey, Rc<MinedThread>)>,
     releases: HashMap<i64, Vec<Release>>,
 }
 
@@ -80,6 +81,16 @@ impl<'a> Resolver<'a> {
         Ok(Some(related))
     }
 
+    /// The passages of a thread that [`related`](Self::related) has just given. None if the maintainers reword it.
+    pub fn answers(&self, repository: &Repository, related: &Related) -> &[Answer] {
+        let is_reworded = related.resolution.author.is_none()
+            && self.curated.iter().any(|file| file.number() == related.number);
+        match self.mined.get(&(repository.id, related.number)) {
+            Some((_, mined)) if !is_reworded => &mined.answers,
+            _ => &[],
+        }
+    }
+
     fn original(&self, resolution: &Resolution) -> Result<Option<(Repository, u64)>> {
         let Some((name, number)) = resolution.via.as_deref().and_then(locate) else {
             return Ok(None);
@@ -112,34 +123,11 @@ impl<'a> Resolver<'a> {
             .mined
             .remove(&key)
             .filter(|(mined_at, _)| *mined_at == state);
-        let mined = known.map_or_else(|| mine(&thread, time), |(_, mined)| mined);
+        let mined = known.map_or_else(|| Rc::new(mine(&thread, time)), |(_, mined)| mined);
         self.mined.insert(key, (state, mined.clone()));
 
-        let (title, mined) = mined;
-        let Mined {
-            status,
-            solved,
-            landed,
-            summary,
-            author,
-            url,
-            via,
-            date,
-            release,
-        } = mined;
-        let mut resolution = Resolution {
-            status,
-            solved,
-            summary,
-            author,
-            url: url.clone(),
-            via,
-            date,
-            release,
-            upgrade: false,
-            quoted_from: Some(url),
-        };
-        if landed && resolution.release.is_none() {
+        let mut resolution = Resolution::from(mined.ending.clone());
+        if mined.ending.landed && resolution.release.is_none() {
             let releases = self.releases(repository)?;
             let out = releases
                 .partition_point(|release| time.is_none_or(|time| release.published_at < time));
@@ -152,7 +140,7 @@ impl<'a> Resolver<'a> {
             repo: repository.name.clone(),
             number,
             url: thread.url,
-            title,
+            title: mined.title.clone(),
             resolution,
             score: 0.0,
             chance: 0.0,
@@ -168,5 +156,23 @@ impl<'a> Resolver<'a> {
             Entry::Occupied(known) => known.into_mut(),
             Entry::Vacant(place) => place.insert(self.store.releases(repository)?),
         })
+    }
+}
+
+impl From<Mined> for Resolution {
+    fn from(mined: Mined) -> Self {
+        Self {
+            status: mined.status,
+            solved: mined.solved,
+            summary: mined.summary,
+            author: mined.author,
+            url: mined.url.clone(),
+            via: mined.via,
+            date: mined.date,
+            release: mined.release,
+            upgrade: false,
+            quoted_from: Some(mined.url),
+            repeated_in: 0,
+        }
     }
 }

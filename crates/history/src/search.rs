@@ -7,7 +7,7 @@ use triage_engine::{Asker, Starter};
 
 use crate::history::History;
 use crate::index::analyzer::Analyzer;
-use crate::rank::{Ranked, rank};
+use crate::rank::{self, Ranked, rank};
 use crate::resolve::Resolver;
 use crate::store::Repository;
 use crate::written;
@@ -41,7 +41,8 @@ pub fn search(
         let ranked = history
             .indexes
             .search(&history.store, repository, |snapshot| {
-                rank(snapshot, &mut analyzer, query, Asker::default())
+                let query = rank::Query::new(&mut analyzer, query, &snapshot.rarity);
+                rank(snapshot, &query, Asker::default())
             })?;
         let titled = history.store.titled(repository, &text)?;
         let score =

@@ -11,7 +11,7 @@ use triage_literals::phrase::fold;
 
 use crate::index;
 use crate::index::analyzer::Analyzer;
-use crate::rank::{Ranked, rank};
+use crate::rank::{self, Ranked, rank};
 use crate::thread::Thread;
 
 pub fn parse(starter: &Starter) -> Result<ResolutionFile> {
@@ -80,12 +80,9 @@ pub fn search(files: &[ResolutionFile], diagnosis: &Diagnosis) -> Result<Vec<Ran
             ..Thread::default()
         })
     });
-    rank(
-        &index::in_memory(threads)?,
-        &mut Analyzer::default(),
-        diagnosis,
-        Asker::default(),
-    )
+    let snapshot = index::in_memory(threads)?;
+    let query = rank::Query::new(&mut Analyzer::default(), diagnosis, &snapshot.rarity);
+    rank(&snapshot, &query, Asker::default())
 }
 
 fn best_first(files: Vec<ResolutionFile>, diagnosis: &Diagnosis) -> Result<Vec<ResolutionFile>> {

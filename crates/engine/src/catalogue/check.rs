@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::condition::Condition;
 use super::fact_names::{CODE_FACTS, INSPECTION_FACTS, PACKAGE_VERSION};
 use super::file::MAX_FAULTS_IN_A_FILE;
-use super::knowledge::{CauseFile, FactFile, Rule, SYSTEM_WORDS, SystemWordsFile, TableFile};
+use super::knowledge::{CauseFile, FactFile, Row, Rule, SYSTEM_WORDS, SystemWordsFile, TableFile};
 use super::signature::{CauseEntry, Signature, SignatureKind};
 use super::{Catalogue, Entry, Fault, SourceFile};
 use crate::pattern::Pattern;
@@ -179,11 +179,20 @@ impl<'a> Checker<'a> {
             id,
             format!("the id `{id}` must be lower-case words joined by `-`"),
         );
-        self.require(
-            !signature.patterns.is_empty(),
-            "patterns",
-            "there is no pattern",
-        );
+        if signature.kind == SignatureKind::Combination {
+            self.require(
+                signature.patterns.is_empty() && !signature.needs.is_empty(),
+                id,
+                "a signature of kind `combination` has `needs`, and no pattern",
+            );
+        } else {
+            self.require(
+                !signature.patterns.is_empty(),
+                "patterns",
+                "there is no pattern",
+            );
+        }
+        self.definitions(signature);
         for pattern in &signature.patterns {
             if self.pattern(pattern) {
                 let message = format!(
@@ -234,7 +243,7 @@ impl<'a> Checker<'a> {
             );
         }
         match signature.kind {
-            SignatureKind::Error | SignatureKind::Symptom | SignatureKind::Question => self.advise(
+            SignatureKind::Error | SignatureKind::Symptom | SignatureKind::Combination | SignatureKind::Question => self.advise(
                 !cause_ids.is_empty(),
                 id,
                 "there is no cause: write one under `[[causes]]`",
@@ -251,6 +260,23 @@ impl<'a> Checker<'a> {
             | SignatureKind::StepBoundary => {}
         }
         self.examples(signature, &cause_ids);
+    }
+
+    /// The facts and tables that a project's file brings with it.
+    fn definitions(&mut self, signature: &Signature) {
+        for (name, fact) in &signature.facts {
+            let first = self.catalogue.added_fact(name);
+            let is_first = first.is_some_and(|first| std::ptr::eq(first, fact));
+            self.require(is_first, name, format!("repeated fact `{name}`"));
+            fact.rules.iter().for_each(|rule| self.rule(name, rule));
+        }
+        for (name, rows) in &signature.tables {
+            let first = self.catalogue.added_table(name);
+            let is_first = first.is_some_and(|first| std::ptr::eq(first, &rows[..]));
+            self.require(is_first, name, format!("repeated table `{name}`"));
+            let are_named = rows.iter().all(|row| row.contains_key("name"));
+            self.require(are_named, name, "a row has no `name`");
+        }
     }
 
     fn examples(&mut self, signature: &Signature, cause_ids: &HashSet<&str>) {
@@ -337,6 +363,10 @@ impl<'a> Checker<'a> {
             };
             self.advise(cause.has_remedy(kind), id, lacks);
         }
+        if let Some(release) = &cause.fixed_in {
+            let message = "`fixed_in` must be a version, such as \"2.3\"";
+            self.require(crate::version::parse(release).is_some(), release, message);
+        }
         cause.texts().for_each(|text| self.text(text, &[]));
         cause
             .conditions()
@@ -406,6 +436,7 @@ impl<'a> Checker<'a> {
             [&part.because, &part.at_least, &part.below]
                 .into_iter()
                 .flatten()
+                .chain(part.is.iter().flat_map(|is| is.values()))
                 .for_each(|text| self.text(text, &captures));
         }
     }
@@ -428,15 +459,16 @@ impl<'a> Checker<'a> {
     }
 
     fn name(&mut self, name: &str, at: &str, local_captures: &[&str]) {
-        let facts = self.catalogue.knowledge().facts();
+        let built_in = self.catalogue.knowledge().facts();
+        let find = |name: &str| self.catalogue.added_fact(name).or(built_in.get(name));
         let is_column = name.split_once('.').is_some_and(|(fact, column)| {
-            let rules = facts.get(fact).into_iter().flat_map(|fact| &fact.rules);
+            let rules = find(fact).into_iter().flat_map(|fact| &fact.rules);
             rules
                 .filter_map(|rule| rule.table.as_ref())
                 .any(|table| self.has_column(table, column))
         });
         let known = is_column
-            || facts.contains_key(name)
+            || find(name).is_some()
             || self.captures.contains(name)
             || local_captures.contains(&name)
             || name.starts_with(PACKAGE_VERSION)
@@ -446,7 +478,8 @@ impl<'a> Checker<'a> {
     }
 
     fn has_column(&self, table: &str, column: &str) -> bool {
-        let table = self.catalogue.knowledge().table(table);
-        table.is_some_and(|table| table.rows().iter().any(|row| row.contains_key(column)))
+        let built_in = || Some(self.catalogue.knowledge().table(table)?.rows());
+        let rows: Option<&[Row]> = self.catalogue.added_table(table).or_else(built_in);
+        rows.is_some_and(|rows| rows.iter().any(|row| row.contains_key(column)))
     }
 }

@@ -24,7 +24,7 @@ pub struct Condition {
     pub prose: Option<Pattern>,
     /// The fact or capture to test. With no test, it must be known.
     pub fact: Option<String>,
-    /// The fact has this value, or one of these.
+    /// The fact has this value, or one of these. A value may name another fact, as `{name}`.
     pub is: Option<OneOrMany>,
     /// The fact's value holds this pattern.
     pub matches: Option<Pattern>,

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
 use memchr::memmem;
+use schemars::JsonSchema;
 use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 
@@ -21,14 +22,19 @@ pub struct FactFile {
     pub facts: BTreeMap<String, Fact>,
 }
 
-#[derive(Debug, Deserialize)]
+/// Something that a report may tell.
+#[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Fact {
+    /// What it is, in a line.
     pub about: String,
+    /// All matches of all rules give values.
     #[serde(default)]
     pub many: bool,
     #[serde(rename = "use")]
+    #[schemars(skip)]
     pub usage: Option<FactUse>,
+    /// The first that holds gives the value.
     pub rules: Vec<Rule>,
 }
 
@@ -58,10 +64,12 @@ pub(super) struct SystemWordsFile {
 pub(super) const SYSTEM_WORDS: &str = "system_words";
 
 /// One way to learn a fact: a `value`, or a row of a `table`, if the condition holds.
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Rule {
+    /// A text, which may name captures and other facts.
     pub value: Option<String>,
+    /// The table in whose `column` the `key` is looked up.
     pub table: Option<String>,
     pub column: Option<String>,
     pub key: Option<String>,
@@ -257,21 +265,21 @@ impl Table {
         })
     }
 
-    /// The row whose entry in `column` fits the key most exactly; the first of equals.
     pub fn look_up(&self, column: &str, key: &str, match_case: bool) -> Option<&Row> {
-        let fits = self.rows().iter().rev().filter_map(|row| {
-            let entries = row.get(column)?.values().iter();
-            let fitting = entries.filter(|entry| glob_matches(entry, key, match_case));
-            Some((
-                fitting
-                    .map(|entry| (entry.replace('*', "").len(), !entry.contains('*')))
-                    .max()?,
-                row,
-            ))
-        });
-        fits.max_by_key(|(exactness, _)| *exactness)
-            .map(|(_, row)| row)
+        look_up(self.rows(), column, key, match_case)
     }
+}
+
+/// The row whose entry in `column` fits the key most exactly; the first of equals.
+pub fn look_up<'r>(rows: &'r [Row], column: &str, key: &str, match_case: bool) -> Option<&'r Row> {
+    let fits = rows.iter().rev().filter_map(|row| {
+        let entries = row.get(column)?.values().iter();
+        let fitting = entries.filter(|entry| glob_matches(entry, key, match_case));
+        let exactness = fitting.map(|entry| (entry.replace('*', "").len(), !entry.contains('*')));
+        Some((exactness.max()?, row))
+    });
+    fits.max_by_key(|(exactness, _)| *exactness)
+        .map(|(_, row)| row)
 }
 
 fn conditions_of(facts: &BTreeMap<String, Fact>) -> impl Iterator<Item = &Condition> {
@@ -286,25 +294,32 @@ fn parse_all<T: DeserializeOwned>(files: &[SourceFile]) -> impl Iterator<Item = 
     })
 }
 
+/// Each part between two `*` takes its earliest place, so the work stays small whatever the glob.
 fn glob_matches(glob: &str, text: &str, match_case: bool) -> bool {
-    let same = |a: &str, b: &str| {
-        if match_case {
-            a == b
-        } else {
-            a.eq_ignore_ascii_case(b)
-        }
+    let same = |a: &[u8], b: &str| match match_case {
+        true => a == b.as_bytes(),
+        false => a.eq_ignore_ascii_case(b.as_bytes()),
     };
+    let text = text.as_bytes();
     let Some((prefix, rest)) = glob.split_once('*') else {
-        return same(glob, text);
+        return same(text, glob);
     };
-    text.split_at_checked(prefix.len())
-        .is_some_and(|(head, tail)| {
-            same(prefix, head)
-                && (0..=tail.len())
-                    .rev()
-                    .filter_map(|at| tail.get(at..))
-                    .any(|end| glob_matches(rest, end, match_case))
-        })
+    let (middle, suffix) = rest.rsplit_once('*').unwrap_or(("", rest));
+    let Some(inner) = text.len().checked_sub(prefix.len() + suffix.len()) else {
+        return false;
+    };
+    let (head, rest) = text.split_at(prefix.len());
+    let (inner, tail) = rest.split_at(inner);
+    let mut parts = middle.split('*').filter(|part| !part.is_empty());
+    let skip_past = |rest: &'_ [u8], part: &str| {
+        let at = rest.windows(part.len()).position(|at| same(at, part))?;
+        Some(at + part.len())
+    };
+    same(head, prefix)
+        && same(tail, suffix)
+        && parts
+            .try_fold(0, |at, part| Some(at + skip_past(&inner[at..], part)?))
+            .is_some()
 }
 
 #[cfg(test)]

@@ -22,9 +22,9 @@ use crate::pattern::prefilter::{Owner, Prefilter};
 use condition::Condition;
 use embedded::{Embedded, EmbeddedSignature};
 pub use file::{Fault, SourceFile};
-use knowledge::Knowledge;
+use knowledge::{Fact, Knowledge, Row};
 pub use load::Limits;
-use signature::Signature;
+use signature::{Signature, SignatureKind};
 pub use watchlist::Watchlist;
 use words::WordIndex;
 
@@ -61,6 +61,17 @@ impl Entry {
             Some(signature)
         };
         self.signature.get_or_init(parse).as_ref()
+    }
+
+    /// The signature, if it is a combination. No other built-in file is parsed for this.
+    pub fn combination(&self) -> Option<&Signature> {
+        let has_patterns = self.embedded.is_some_and(|one| !one.literals.is_empty());
+        let signature = (!has_patterns).then(|| self.signature())??;
+        (signature.kind == SignatureKind::Combination).then_some(signature)
+    }
+
+    pub fn is_built_in(&self) -> bool {
+        self.embedded.is_some()
     }
 
     /// Its id, then its aliases. A built-in file is not parsed for this.
@@ -263,6 +274,22 @@ impl Catalogue {
 
     pub fn knowledge(&self) -> &Knowledge {
         &self.knowledge
+    }
+
+    /// A fact that an added signature defines. Only added signatures see it.
+    pub fn added_fact(&self, name: &str) -> Option<&Fact> {
+        self.added().find_map(|signature| signature.facts.get(name))
+    }
+
+    pub fn added_table(&self, name: &str) -> Option<&[Row]> {
+        let rows = self.added().find_map(|signature| signature.tables.get(name));
+        rows.map(Vec::as_slice)
+    }
+
+    /// They come first.
+    fn added(&self) -> impl Iterator<Item = &Signature> {
+        let added = self.entries.iter().take_while(|entry| !entry.is_built_in());
+        added.filter_map(|entry| entry.signature())
     }
 
     /// Every fault in the facts, tables and shared causes.

@@ -1,10 +1,13 @@
 //! The signature file, format 1. `docs/signatures.md` is its manual.
 
+use std::collections::BTreeMap;
+
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde::de::{self, value::MapAccessDeserializer};
 
 use super::condition::Condition;
+use super::knowledge::{Fact, Row};
 use crate::pattern::Pattern;
 
 /// The newest format that this release reads.
@@ -50,6 +53,12 @@ pub struct Signature {
     /// Ids of signatures whose matches nearby fold into this one.
     #[serde(default)]
     pub supersedes: Vec<String>,
+    /// Facts of the project's own, by name. All its signatures can use them.
+    #[serde(default)]
+    pub facts: BTreeMap<String, Fact>,
+    /// The rows of tables that those facts look up, by the table's name.
+    #[serde(default)]
+    pub tables: BTreeMap<String, Vec<Row>>,
     /// Commonest first.
     #[serde(default)]
     pub causes: Vec<CauseEntry>,
@@ -82,10 +91,12 @@ impl Signature {
             .chain(conditions.flat_map(Condition::patterns))
     }
 
-    /// Its own, and those of its causes.
+    /// Its own, and those of its causes and facts.
     pub fn conditions(&self) -> impl Iterator<Item = &Condition> {
         let of_causes = self.causes.iter().flat_map(CauseEntry::conditions);
-        self.needs.iter().chain(&self.excludes).chain(of_causes)
+        let rules = self.facts.values().flat_map(|fact| &fact.rules);
+        let own = self.needs.iter().chain(&self.excludes);
+        own.chain(of_causes).chain(rules.map(|rule| &rule.condition))
     }
 }
 
@@ -99,6 +110,8 @@ pub enum SignatureKind {
     Error,
     /// A real failure that says little by itself. Posted only if a clue confirms its first cause.
     Symptom,
+    /// Facts that cannot work together. It has `needs` and no pattern, and speaks only on a report of a failure.
+    Combination,
     /// A question that the project is often asked. Its cause is the answer.
     Question,
     /// Looks like an error and usually is none.
@@ -156,6 +169,8 @@ pub struct CauseEntry {
     /// The fault is in the project's code, not on the reporter's machine.
     #[serde(default)]
     pub own_bug: bool,
+    /// The release of the project that mends it. The cause is not offered to that release or a later one.
+    pub fixed_in: Option<String>,
     /// Conditions that must all be true for the cause to be offered.
     #[serde(default)]
     pub needs: Vec<Condition>,
@@ -192,6 +207,7 @@ impl CauseEntry {
     /// Steps to take; for a question, a link will do.
     pub fn has_remedy(&self, kind: SignatureKind) -> bool {
         self.fix.iter().any(|step| !step.text.trim().is_empty())
+            || self.fixed_in.is_some()
             || kind == SignatureKind::Question && !self.references.is_empty()
     }
 

@@ -8,8 +8,10 @@ use crate::catalogue::condition::Condition;
 use crate::catalogue::knowledge::Knowledge;
 use crate::catalogue::signature::{CauseEntry, Step};
 use crate::facts::{Obstacle, Scope, Support};
+use crate::pattern::Pattern;
 use crate::scan::Scan;
 use crate::template::Text;
+use crate::version;
 
 pub struct Ranking<'a> {
     /// Likeliest first.
@@ -57,6 +59,8 @@ pub enum Withheld<'a> {
     /// Its summary, or each of its steps, is for another value of this fact.
     Contradicted(String),
     Tried,
+    /// The reporter's release has the fix.
+    Fixed,
 }
 
 impl Ranking<'_> {
@@ -132,6 +136,11 @@ fn weigh<'a>(
     }
     let (scope, parts) = (&found.scope, knowledge.parts_of(entry));
     let clues = clues_that_hold(&parts, scope).map_err(Withheld::Unmet)?;
+    let fixed_in = entry.fixed_in.as_deref();
+    let reported = || version::parse(&scope.value("project_version")?.text.plain());
+    if fixed_in.is_some_and(|fixed_in| reported() >= version::parse(fixed_in)) {
+        return Err(Withheld::Fixed);
+    }
     let with = |effect| clues.iter().filter(move |clue| clue.effect == effect);
     let count = |effect| with(effect).count().min(weights::MAX_CLUES) as i32;
     let has = |effect| count(effect) > 0;
@@ -167,14 +176,15 @@ fn weigh<'a>(
     let summary = summary.ok_or(Withheld::UnknownFact)?;
     let steps = texts.fix.iter().filter(applies);
     let steps = steps.filter_map(|step| fill(&step.text, step.when.as_ref()));
+    let upgrade = fixed_in.map(|release| Text::written(&format!("Upgrade to {release} or later.")));
     let (fitting, foreign): (Vec<_>, Vec<_>) =
-        steps.partition(|step| contradiction(step).is_none());
+        upgrade.into_iter().chain(steps).partition(|step| contradiction(step).is_none());
     let of_all_steps = || contradiction(foreign.first().filter(|_| fitting.is_empty())?);
     if let Some(fact) = contradiction(&summary).or_else(of_all_steps) {
         return Err(Withheld::Contradicted(fact));
     }
     let (tried, fix): (Vec<_>, Vec<_>) =
-        fitting.into_iter().partition(|step| was_tried(step, scope));
+        fitting.into_iter().partition(|step| was_tried(&step.plain(), scope));
     if fix.is_empty() && !tried.is_empty() {
         return Err(Withheld::Tried);
     }
@@ -204,9 +214,9 @@ fn own_spelling<'c>(
     conditions: impl Iterator<Item = &'c Condition>,
 ) -> Option<String> {
     let allowed = conditions.flat_map(Condition::allowed_values).cloned();
-    let captured = found.signature.patterns[found.hit.pattern].enumerated_captures();
+    let pattern = found.signature.patterns.get(found.hit.pattern);
     allowed
-        .chain(captured)
+        .chain(pattern.into_iter().flat_map(Pattern::enumerated_captures))
         .find(|own| own.eq_ignore_ascii_case(value))
 }
 

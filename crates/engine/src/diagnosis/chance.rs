@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 
-use super::{Diagnosis, Finding, Proof, Signals};
+use super::{Diagnosis, Finding, Proof, Related, Signals};
 
 /// Nobody has judged these, so they are assumed: the project's maintainers wrote it, or this machine proves it.
 const VOUCHED: f64 = 0.8;
@@ -28,17 +28,17 @@ struct Weights {
 impl Diagnosis {
     pub(super) fn estimate_chances(&mut self) {
         for (place, finding) in self.findings.iter_mut().enumerate() {
-            finding
-                .signals
-                .set("not_first", place > 0 && !finding.causes.is_empty());
+            let is_error = !finding.causes.is_empty() && !finding.signals.has("combination");
+            finding.signals.set("not_first", place > 0 && is_error);
             finding.chance = of_finding(finding, &self.signals);
         }
-        for related in &mut self.related {
-            related.chance = match related.signals.has("own_resolution") {
-                true => VOUCHED,
-                false => regress(&WEIGHTS.thread, [&related.signals, &self.signals]),
-            };
-        }
+    }
+}
+
+pub(super) fn of_thread(related: &Related, report: &Signals) -> f64 {
+    match related.signals.has("own_resolution") {
+        true => VOUCHED,
+        false => regress(&WEIGHTS.thread, [&related.signals, report]),
     }
 }
 
@@ -58,8 +58,6 @@ fn of_finding(finding: &Finding, report: &Signals) -> f64 {
 
 /// To two places, so that the figure that is shown is the one that decides.
 fn regress(weights: &HashMap<String, f64>, signals: [&Signals; 2]) -> f64 {
-    let signals = signals.into_iter().flat_map(|signals| &signals.0);
-    let terms = signals.filter_map(|(name, value)| Some(weights.get(name)? * f64::from(*value)));
-    let odds = weights["bias"] + terms.sum::<f64>();
+    let odds = weights["bias"] + signals.iter().map(|one| one.weigh(weights)).sum::<f64>();
     (100.0 / (1.0 + (-odds).exp())).round() / 100.0
 }

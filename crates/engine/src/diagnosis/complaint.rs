@@ -12,7 +12,7 @@ const MESSAGE_BYTES: std::ops::Range<usize> = 12..600;
 
 static TROUBLE: LazyLock<Pattern> = LazyLock::new(|| {
     Pattern::new(
-        r#"error|fail|fatal|fault\b|exception|abort|panic|crash|cannot|can"t|could ?n[o"]t|unable to|\bnot \w|n"t \w|no such|\bno \w+.* (found|available|detected)|invalid|missing|denied|refused|exceed|timed? ?out|unexpected|unsupported|unknown|illegal|corrupt|stuck|wrong|\bbad\b|but got|too (many|large|long)|out of"#,
+        r#"error|fail|fatal|\b(seg)?fault\b|exception|abort|panic|crash|cannot|can"t|could ?n[o"]t|unable to|\bnot \w|n"t \w|no such|\bno \w+.* (found|available|detected)|invalid|missing|denied|refused|exceed|timed? ?out|unexpected|unsupported|unknown|illegal|corrupt|stuck|wrong|\bbad\b|but got|too (many|large|long)|out of"#,
     )
 });
 /// How a sentence hands over to a message.

@@ -68,7 +68,7 @@ impl Match<'_> {
         let kind = match self.signature.kind {
             SignatureKind::Harmless | SignatureKind::StepBoundary => 4,
             SignatureKind::Error => 3,
-            SignatureKind::Symptom | SignatureKind::Question => 2,
+            SignatureKind::Symptom | SignatureKind::Combination | SignatureKind::Question => 2,
             SignatureKind::FollowOn | SignatureKind::StepFailed => 1,
             SignatureKind::Unknown | SignatureKind::Aside => 0,
         };
@@ -218,16 +218,18 @@ pub fn accept<'a>(
         .signature()
         .filter(|one| one.kind != SignatureKind::Aside)?;
     let in_title = scan.title().is_some() && window.position_of(hit) == 0;
-    let (pattern, page) = (&signature.patterns[hit.pattern], &window.page);
-    let mut captures = pattern.captures_at(page, &hit.span);
+    // A combination has no pattern.
+    let (pattern, page) = (signature.patterns.get(hit.pattern), &window.page);
+    let captures = pattern.map(|pattern| pattern.captures_at(page, &hit.span));
+    let mut captures = captures.unwrap_or_default();
     captures.retain(|(name, _)| name != DECISIVE);
     let span = pattern
-        .group_at(page, &hit.span, DECISIVE)
+        .and_then(|pattern| pattern.group_at(page, &hit.span, DECISIVE))
         .unwrap_or_else(|| hit.span.clone())
         .trimmed(page);
     let scope = facts
         .at(window, &hit.span, &captures)
-        .of_project(&signature.project);
+        .of_signature(entry, catalogue);
     // The title ends at its line, whatever the body begins with.
     if in_title && hit.span.lines.len() > 1 {
         trace.set_aside(window, hit, &Outcome::RunsOnFromTitle);

@@ -1,12 +1,14 @@
 //! The stages from a scanned report to ranked findings and a verdict.
 //!
 //! `failed_steps` and `asides` find the parts that matter, `matches` accepts hits, `roots` groups and orders them by
-//! the `scale`, and `causes` ranks each group's causes. Where no pattern helps, `complaint` and `resemblance` try.
+//! the `scale`, and `causes` ranks each group's causes. Where no pattern helps, `complaint` and `resemblance` try,
+//! and `combinations` needs none.
 //! `chance` weighs the `signals`, and `verdict` decides. Each runs once, and tells the `why::Trace` its reasons.
 
 mod asides;
 mod causes;
 mod chance;
+mod combinations;
 mod complaint;
 mod evidence;
 mod failed_steps;
@@ -28,7 +30,7 @@ pub mod why;
 use crate::budget::Budget;
 use crate::catalogue::Catalogue;
 use crate::catalogue::signature::SignatureKind;
-use crate::facts::{Facts, Inspector};
+use crate::facts::{Facts, Inspector, Scope};
 use crate::scan::Scan;
 use asides::Asides;
 use failed_steps::FailedSteps;
@@ -108,6 +110,10 @@ pub(crate) fn run_stages(
     {
         *first = explained;
     }
+    if intent == Intent::Help {
+        let has_failed = tells_of_failure || findings.iter().any(|one| !one.incidental);
+        findings.extend(combinations::find(catalogue, scan, &facts, has_failed, &mut trace));
+    }
     let system = match groups.first() {
         Some(first) => first.own[0].scope.system(),
         None => facts.whole_report().system(),
@@ -116,6 +122,10 @@ pub(crate) fn run_stages(
         .iter()
         .map(|found| found.signature)
         .chain(asides.signatures());
+    let matched = matched.map(|signature| signature.id.clone());
+    let combined = findings.iter().filter(|one| one.signals.has("combination"));
+    let combined = combined.filter_map(|one| one.signature.clone());
+    let matched = matched.chain(combined).collect();
     let lines = options.lines.then(|| lines::marked(scan, &matches));
     Diagnosis {
         findings,
@@ -127,9 +137,14 @@ pub(crate) fn run_stages(
         excerpt: excerpt(scan),
         reasons: trace.finish(scan, &facts),
         lines: lines.unwrap_or_default(),
-        matched: matched.map(|signature| signature.id.clone()).collect(),
+        matched,
         ..Diagnosis::default()
     }
+}
+
+/// Whether advice from a past thread suits the reporter: it is for their system, and they have not tried it.
+pub(crate) fn suits(advice: &str, report: &Scope<'_>) -> bool {
+    report.contradicted_by(advice).is_none() && !tried::was_tried(advice, report)
 }
 
 /// Inspection may prove a general signature where a specific one, such as CUDA's, matches the same

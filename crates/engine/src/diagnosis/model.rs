@@ -100,6 +100,13 @@ pub struct Finding {
     pub inspectable: bool,
 }
 
+impl Finding {
+    /// Whether its first cause is more often right than not, and leads the second.
+    pub fn is_likely(&self) -> bool {
+        self.chance >= 0.5 && !self.signals.has("tied")
+    }
+}
+
 #[derive(
     Clone,
     Copy,
@@ -238,6 +245,8 @@ pub struct Resolution {
     pub upgrade: bool,
     /// The stored comment or thread that the summary is from. For a duplicate, it may be in the original.
     pub quoted_from: Option<String>,
+    /// How many other related threads got the same answer from the project.
+    pub repeated_in: usize,
 }
 
 /// Who someone is in a past thread. A maintainer who reported it counts as a maintainer.

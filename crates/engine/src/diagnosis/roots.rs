@@ -102,7 +102,7 @@ pub fn rank<'m, 'a>(
             SignatureKind::Error | SignatureKind::Symptom => roots
                 .iter_mut()
                 .find(|root| is_one_message(root.own[0], first) || root.explains(first)),
-            SignatureKind::Question => None,
+            SignatureKind::Question | SignatureKind::Combination => None,
             SignatureKind::Harmless if first.signature.causes.is_empty() || !roots.is_empty() => {
                 group.set_aside(&Outcome::NoError, trace);
                 continue;

@@ -57,7 +57,7 @@ impl<'a> Scale<'a> {
             SignatureKind::Error => weights::ERROR,
             // A question is prose: no run went on after it, and no step holds it.
             SignatureKind::Question => return weights::QUESTION + rank(found) / 2,
-            SignatureKind::Symptom => weights::SYMPTOM,
+            SignatureKind::Symptom | SignatureKind::Combination => weights::SYMPTOM,
             SignatureKind::Unknown => weights::UNKNOWN,
             SignatureKind::FollowOn | SignatureKind::StepFailed => weights::CONSEQUENCE,
             SignatureKind::Harmless | SignatureKind::StepBoundary | SignatureKind::Aside => 0,

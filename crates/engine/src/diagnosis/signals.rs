@@ -1,6 +1,6 @@
 //! The measures from which a chance is estimated. None names a tracker or a project. `chance.toml` weighs them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 use triage_literals::pattern::words;
 
@@ -15,7 +15,7 @@ use crate::scan::Scan;
 
 /// By name. One that is left out is 0.
 #[derive(Clone, Debug, Default, PartialEq, serde::Serialize)]
-pub struct Signals(pub(super) BTreeMap<String, f32>);
+pub struct Signals(BTreeMap<String, f32>);
 
 impl Signals {
     pub fn set(&mut self, name: &str, value: impl Into<f32>) {
@@ -23,6 +23,20 @@ impl Signals {
         if value != 0.0 {
             self.0.insert(name.to_owned(), value);
         }
+    }
+
+    pub fn get(&self, name: &str) -> f32 {
+        self.0.get(name).copied().unwrap_or_default()
+    }
+
+    pub fn add(&mut self, other: &Self) {
+        self.0.extend(other.0.clone());
+    }
+
+    /// The sum of each one times its weight.
+    pub fn weigh(&self, weights: &HashMap<String, f64>) -> f64 {
+        let terms = self.0.iter().filter_map(|(name, value)| Some(weights.get(name)? * f64::from(*value)));
+        terms.sum()
     }
 
     pub fn has(&self, name: &str) -> bool {
@@ -70,6 +84,7 @@ pub(super) fn of_finding(
         true,
     );
     signals.set("symptom", decisive.signature.kind == SignatureKind::Symptom);
+    signals.set("combination", decisive.signature.kind == SignatureKind::Combination);
     signals.set(
         "unconfirmed_symptom",
         matches!(lack, Some(Lack::Unconfirmed)),

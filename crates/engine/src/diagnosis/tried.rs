@@ -4,13 +4,12 @@ use std::sync::LazyLock;
 
 use crate::facts::Scope;
 use crate::pattern::Pattern;
-use crate::template::Text;
 
 /// A shorter command, such as `make`, is how the failure came about.
 const MIN_ACTION_BYTES: usize = 9;
 
 /// Whether every command and setting of the step stands in a sentence that tells of an attempt.
-pub fn was_tried(step: &Text, scope: &Scope<'_>) -> bool {
+pub fn was_tried(step: &str, scope: &Scope<'_>) -> bool {
     static ATTEMPT: LazyLock<Pattern> = LazyLock::new(|| {
         Pattern::new(
             r#"\b(tried|already|even (with|after|if|when)|still|no (luck|avail|effect)|n("|o)t (help|fix|change))"#,
@@ -20,8 +19,7 @@ pub fn was_tried(step: &Text, scope: &Scope<'_>) -> bool {
     static UNDOES: LazyLock<Pattern> = LazyLock::new(|| {
         Pattern::new(r"\b(remove|drop|unset|without|instead|replace|not|after|before)\b")
     });
-    let text = step.plain();
-    let code = text
+    let code = step
         .split('`')
         .skip(1)
         .step_by(2)
@@ -35,5 +33,5 @@ pub fn was_tried(step: &Text, scope: &Scope<'_>) -> bool {
         let mut lines = scope.prose().lines();
         lines.any(|line| line.text.contains(action) && !ATTEMPT.captures_in(line.text).is_empty())
     };
-    !actions.is_empty() && actions.iter().all(is_told) && UNDOES.captures_in(&text).is_empty()
+    !actions.is_empty() && actions.iter().all(is_told) && UNDOES.captures_in(step).is_empty()
 }

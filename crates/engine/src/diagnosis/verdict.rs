@@ -1,6 +1,6 @@
 //! Whether a diagnosis deserves a comment, and which findings the comment names.
 
-use super::{Confidence, Diagnosis, Finding, Intent};
+use super::{Confidence, Diagnosis, Finding, Intent, Related, Signals, chance};
 
 const MAX_OTHER_FINDINGS: usize = 2;
 /// A finding is `high` only from this chance on.
@@ -58,6 +58,15 @@ pub enum Silence {
     Skipped,
 }
 
+impl Related {
+    /// Sets its `chance`, and holds it back if that is too low.
+    pub fn decide(&mut self, report: &Signals, policy: &Policy) {
+        self.chance = chance::of_thread(self, report);
+        self.shown &= self.chance >= SHARE_FOR_A_FURTHER_THREAD * policy.least_chance;
+        self.strong &= self.shown && self.chance >= policy.least_chance;
+    }
+}
+
 impl Diagnosis {
     /// Sets the verdict, and the `chance` and `shown` of each finding and thread.
     pub fn decide(&mut self, policy: &Policy) {
@@ -72,8 +81,7 @@ impl Diagnosis {
             };
         }
         for related in &mut self.related {
-            related.shown &= related.chance >= SHARE_FOR_A_FURTHER_THREAD * policy.least_chance;
-            related.strong &= related.chance >= policy.least_chance;
+            related.decide(&self.signals, policy);
         }
         let may_lead = |(_, finding): &(usize, &Finding)| objection_to(finding, policy).is_none();
         let leaders = self.findings.iter().enumerate().filter(may_lead);

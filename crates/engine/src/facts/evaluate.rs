@@ -9,7 +9,7 @@ use crate::read::{Origin, SourceKind};
 use crate::scan::{Candidates, NEAR_LINES, Window};
 use crate::version;
 
-const MAX_VALUES_OF_A_RULE: usize = 500;
+pub(super) const MAX_VALUES_OF_A_RULE: usize = 500;
 
 #[derive(Clone, Debug)]
 pub enum Truth {
@@ -236,11 +236,15 @@ impl<'a> Scope<'a> {
             captures: Captures::new(),
         });
         if let Some(wanted) = &condition.is {
-            let is_one = wanted
-                .values()
-                .iter()
-                .any(|wanted| wanted.eq_ignore_ascii_case(&text));
-            truth = truth.and(|| Truth::found(is_one.then(Support::default)));
+            let equals = |wanted: &String| match self.fill(wanted, &Captures::new()) {
+                Some(wanted) => {
+                    let is_same = wanted.plain().eq_ignore_ascii_case(&text);
+                    Truth::found(is_same.then(Support::default))
+                }
+                None => Truth::Unknown,
+            };
+            let wanted = wanted.values().iter();
+            truth = truth.and(|| wanted.fold(Truth::False, |any, one| any.or(|| equals(one))));
         }
         if let Some(pattern) = &condition.matches {
             let captures = || pattern.captures_in(&text).into_iter().next();

@@ -12,7 +12,8 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use crate::budget::Deadline;
-use crate::catalogue::knowledge::{Fact, Knowledge, Row, Rule};
+use crate::catalogue::knowledge::{self, Fact, Knowledge, Row, Rule};
+use crate::catalogue::{Catalogue, Entry};
 use crate::pattern::{Captures, Pattern, SearchablePage, Span};
 use crate::read::{Origin, Page};
 use crate::scan::{Scan, Window};
@@ -20,6 +21,10 @@ use crate::template::{self, Text};
 pub use evaluate::{Obstacle, Support, Truth};
 pub use inspection::{Inspector, Observations};
 pub use system::System;
+
+/// A project's facts can refer to each other without end, and double a value each time.
+const MAX_DEPTH: usize = 24;
+const MAX_ADDED_VALUE_BYTES: usize = 1000;
 
 /// A fact's value, and the line that it came from.
 #[derive(Clone, Debug)]
@@ -60,6 +65,10 @@ pub struct Scope<'a> {
     place: Option<(&'a Window, &'a Span)>,
     /// The names by which the signature knows its project.
     project: &'a [String],
+    /// For an added signature, which also sees the facts and tables of the added ones.
+    added: Option<&'a Catalogue>,
+    /// How many facts are being worked out.
+    depth: Cell<usize>,
     known: RefCell<HashMap<String, Rc<[Value<'a>]>>>,
     observed: RefCell<Option<Rc<Observations>>>,
 }
@@ -90,6 +99,13 @@ impl<'a> Facts<'a> {
         Self { inspector, ..self }
     }
 
+    /// The same report, for a match that lives less long than these facts.
+    pub fn again<'b>(&'b self) -> Facts<'b> {
+        let facts = Facts::new(self.knowledge, self.scan).with_inspector(self.inspector);
+        facts.deadline.set(self.deadline.get());
+        facts
+    }
+
     pub fn is_late(&self) -> bool {
         self.deadline.get().has_passed()
     }
@@ -115,6 +131,8 @@ impl<'a> Facts<'a> {
             facts: self,
             place: None,
             project: &[],
+            added: None,
+            depth: Cell::default(),
             known: RefCell::default(),
             observed: RefCell::default(),
         }
@@ -129,6 +147,8 @@ impl<'a> Facts<'a> {
             facts: self,
             place: Some((window, span)),
             project: &[],
+            added: None,
+            depth: Cell::default(),
             known: RefCell::new(known.collect()),
             observed: RefCell::default(),
         }
@@ -144,8 +164,13 @@ impl<'a> Scope<'a> {
         self.facts.prose()
     }
 
-    pub fn of_project(self, project: &'a [String]) -> Self {
-        Self { project, ..self }
+    /// As that signature sees the report.
+    pub fn of_signature(self, entry: &'a Entry, catalogue: &'a Catalogue) -> Self {
+        Self {
+            project: entry.signature().map_or(&[], |one| &one.project),
+            added: (!entry.is_built_in()).then_some(catalogue),
+            ..self
+        }
     }
 
     /// The values of a capture or fact; none if it is unknown.
@@ -153,15 +178,21 @@ impl<'a> Scope<'a> {
         if let Some(values) = self.known.borrow().get(name) {
             return values.clone();
         }
+        if self.depth.get() == MAX_DEPTH {
+            return Rc::new([]);
+        }
         // A fact is unknown to its own rules, so a cycle ends.
         self.known.borrow_mut().insert(name.to_owned(), Rc::new([]));
+        self.depth.update(|depth| depth + 1);
         let values = self
-            .code_fact(name)
+            .added_fact(name)
+            .or_else(|| self.code_fact(name))
             .or_else(|| self.inspection_fact(name))
             .unwrap_or_else(|| match self.facts.knowledge.facts().get(name) {
-                Some(fact) => self.apply_rules(fact),
-                None => self.column(name).into_iter().collect(),
+                Some(fact) => self.apply_rules(fact).collect(),
+                None => self.column(name).unwrap_or_default(),
             });
+        self.depth.update(|depth| depth - 1);
         let values: Rc<[Value<'a>]> = values.into();
         self.known
             .borrow_mut()
@@ -184,8 +215,14 @@ impl<'a> Scope<'a> {
         )
     }
 
-    fn apply_rules(&self, fact: &'a Fact) -> Vec<Value<'a>> {
-        let values = fact.rules.iter().flat_map(|rule| {
+    fn added_fact(&self, name: &str) -> Option<Vec<Value<'a>>> {
+        let values = self.apply_rules(self.added?.added_fact(name)?);
+        let small = values.take_while(|value| value.text.plain().len() <= MAX_ADDED_VALUE_BYTES);
+        Some(small.take(evaluate::MAX_VALUES_OF_A_RULE).collect())
+    }
+
+    fn apply_rules(&self, fact: &'a Fact) -> impl Iterator<Item = Value<'a>> {
+        let values = fact.rules.iter().flat_map(move |rule| {
             let supports = if fact.many {
                 self.every_support(&rule.condition)
             } else {
@@ -195,9 +232,7 @@ impl<'a> Scope<'a> {
                 .into_iter()
                 .filter_map(move |support| self.apply(rule, support))
         });
-        values
-            .take(if fact.many { usize::MAX } else { 1 })
-            .collect()
+        values.take(if fact.many { usize::MAX } else { 1 })
     }
 
     fn apply(&self, rule: &'a Rule, support: Support) -> Option<Value<'a>> {
@@ -213,30 +248,25 @@ impl<'a> Scope<'a> {
                 row: None,
             });
         };
-        let row = self.facts.knowledge.table(table)?.look_up(
-            rule.column.as_ref()?,
-            &text.plain(),
-            rule.match_case,
-        )?;
+        let added = self.added.and_then(|added| added.added_table(table));
+        let rows = added.or_else(|| Some(self.facts.knowledge.table(table)?.rows()))?;
+        let row = knowledge::look_up(rows, rule.column.as_ref()?, &text.plain(), rule.match_case)?;
         Some(Value {
-            text: cell(row, "name")?,
+            text: Text::written(row.get("name")?.values().first()?),
             origin,
             row: Some(row),
         })
     }
 
-    /// `fact.column`, for a fact that is a row of a table.
-    fn column(&self, name: &str) -> Option<Value<'a>> {
+    /// `fact.column`, for a fact that is a row of a table. A cell that is a list gives many values.
+    fn column(&self, name: &str) -> Option<Vec<Value<'a>>> {
         let (fact, column) = name.split_once('.')?;
         let value = self.value(fact)?;
-        Some(Value {
-            text: cell(value.row?, column)?,
+        let cells = value.row?.get(column)?.values().iter().map(|cell| Value {
+            text: Text::written(cell),
             origin: value.origin,
             row: None,
-        })
+        });
+        Some(cells.collect())
     }
-}
-
-fn cell(row: &Row, column: &str) -> Option<Text> {
-    Some(Text::written(row.get(column)?.values().first()?))
 }

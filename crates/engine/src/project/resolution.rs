@@ -99,6 +99,10 @@ impl ResolutionFile {
             || time.is_none_or(|time| self.day().is_some_and(|day| day < time.date_naive()))
     }
 
+    pub fn number(&self) -> u64 {
+        self.number
+    }
+
     pub fn is_about(&self, repo: &str, number: u64) -> bool {
         self.number == number && self.repo.eq_ignore_ascii_case(repo)
     }
@@ -121,6 +125,7 @@ impl ResolutionFile {
                 release: None,
                 upgrade: false,
                 quoted_from: None,
+ repeated_in: 0,
             },
             chance: 0.0,
             signals: Default::default(),

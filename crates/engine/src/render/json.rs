@@ -70,6 +70,7 @@ struct Resolution<'a> {
     date: Option<DateTime<Utc>>,
     release: Option<&'a str>,
     upgrade: bool,
+    repeated_in: usize,
 }
 
 impl<'a> From<&'a model::Diagnosis> for Diagnosis<'a> {
@@ -143,6 +144,7 @@ impl<'a> From<&'a model::Related> for Related<'a> {
                 date: resolution.date,
                 release: resolution.release.as_deref(),
                 upgrade: resolution.upgrade,
+ repeated_in: resolution.repeated_in,
             },
         }
     }

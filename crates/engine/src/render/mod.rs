@@ -41,7 +41,7 @@ pub fn cause_heading(finding: &Finding) -> Heading {
         _ if finding.is_question => Heading::Answer,
         Confidence::High if finding.causes.len() == 1 => Heading::Cause,
         Confidence::High => Heading::MostLikelyCause,
-        Confidence::Medium if finding.worth_posting => Heading::LikelyCause,
+        Confidence::Medium if finding.is_likely() => Heading::LikelyCause,
         Confidence::Medium | Confidence::Low => Heading::PossibleCause,
     }
 }
@@ -87,6 +87,10 @@ pub fn outcome(related: &Related) -> String {
         Some(release) if resolution.upgrade => format!("{words}; upgrade to {release} or later"),
         Some(release) => format!("{words}; in {release}"),
         None => words,
+    };
+    let words = match resolution.repeated_in {
+        0 => words,
+        others => format!("{words}; answered this way in {} threads", others + 1),
     };
     match resolution.author {
         Some(author) => format!("{words}; quoting {author}"),

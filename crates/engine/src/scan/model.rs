@@ -94,6 +94,15 @@ impl Scan {
         !self.is_partial && kept.sum::<usize>() == self.line_count
     }
 
+    /// The kept line that begins there.
+    pub fn line_at(&self, origin: Origin) -> Option<(&Window, usize)> {
+        let mut windows = self.windows.iter().chain(&self.overview);
+        windows.find_map(|window| {
+            let is_there = |&line: &usize| window.page.line(line).origin == origin;
+            Some((&**window, window.own.clone().find(is_there)?))
+        })
+    }
+
     /// The name of a line's file, where there are several.
     pub fn file_of(&self, origin: Origin) -> Option<String> {
         let source = self.sources.get(origin.source as usize)?;

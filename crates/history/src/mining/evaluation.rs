@@ -79,7 +79,7 @@ impl<'a> Evaluation<'a> {
         }))
     }
 
-    fn standing(&self) -> impl DoubleEndedIterator<Item = &Candidate> {
+    pub fn standing(&self) -> impl DoubleEndedIterator<Item = &Candidate> {
         self.candidates
             .iter()
             .filter(|candidate| !candidate.is_refuted)

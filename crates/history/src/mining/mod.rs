@@ -4,8 +4,10 @@
 //! `post` and `remedy` do that for a comment, `evaluation` weighs remedies against the replies that
 //! `targets` ties to them, and `quote` shortens the best one. `trust` says whose posts may be quoted,
 //! from the `risk` in them: their `addresses`, `installs` and phrases, and from a maintainer's `warning`.
+//! `answers` lists every remedy that stands, so that a report can choose among them.
 
 mod addresses;
+mod answers;
 mod cues;
 mod evaluation;
 mod installs;
@@ -20,7 +22,7 @@ mod tokens;
 mod trust;
 mod warning;
 
-use triage_engine::diagnosis::{Role, Status};
+use triage_engine::diagnosis::{Role, Signals, Status};
 use triage_engine::github_names::locate;
 
 use crate::thread::{Thread, Time};
@@ -58,17 +60,37 @@ pub struct Mined {
     pub release: Option<String>,
 }
 
-/// The title as it may be shown, and the resolution.
-///
-/// Looks at this thread alone. For an earlier time, give `as_of` and [`Thread::before`] it.
-pub fn mine(thread: &Thread, as_of: Option<Time>) -> (String, Mined) {
-    let posts = post::read_all(thread, as_of);
-    let trust = Trust::new(thread, &posts);
-    (trust.title(), resolution(thread, &posts, &trust))
+#[derive(Clone, Debug)]
+pub struct MinedThread {
+    /// As it may be shown.
+    pub title: String,
+    pub ending: Mined,
+    pub answers: Vec<Answer>,
 }
 
-fn resolution(thread: &Thread, posts: &[Post], trust: &Trust) -> Mined {
-    let evaluation = Evaluation::run(thread, posts);
+/// A passage that may answer a later report.
+#[derive(Clone, Debug)]
+pub struct Answer {
+    pub quote: Mined,
+    /// Who wrote it, what kind of remedy it is, and whether it held.
+    pub signals: Signals,
+    /// The comment that it replies to. Empty if that is the opening post.
+    pub question: String,
+}
+
+/// Looks at this thread alone. For an earlier time, give `as_of` and [`Thread::before`] it.
+pub fn mine(thread: &Thread, as_of: Option<Time>) -> MinedThread {
+    let posts = post::read_all(thread, as_of);
+    let trust = Trust::new(thread, &posts);
+    let evaluation = Evaluation::run(thread, &posts);
+    MinedThread {
+        title: trust.title(),
+        ending: ending(thread, &posts, &trust, &evaluation),
+        answers: answers::list(thread, &posts, &trust, &evaluation),
+    }
+}
+
+fn ending(thread: &Thread, posts: &[Post], trust: &Trust, evaluation: &Evaluation) -> Mined {
     let went_stale = thread.closed
         && posts
             .iter()
@@ -144,7 +166,7 @@ fn resolution(thread: &Thread, posts: &[Post], trust: &Trust) -> Mined {
         let why = if withheld.is_some_and(|best| best.weight >= min_weight) {
             "No fix that a maintainer has checked is known."
         } else {
-            why_unresolved(thread, posts, &evaluation, went_stale)
+            why_unresolved(thread, posts, evaluation, went_stale)
         };
         unquoted(thread, why.into())
     })

@@ -6,6 +6,8 @@ use super::post::Post;
 use super::sentence::Outcome;
 
 const MAX_SUMMARY_CHARS: usize = 400;
+/// A command that the remedy introduces may run on to this length, since half of one is useless.
+const MAX_WITH_COMMAND_CHARS: usize = 700;
 const GAP: &str = "…";
 
 /// The sentence that holds the remedy, with as much of what follows and precedes it as fits.
@@ -38,8 +40,13 @@ pub fn around(post: &Post, sentence: usize) -> String {
     {
         let text = &texts[place];
         if text.chars().count() > room(&summary) {
-            if summary.ends_with([':', '：']) && room(&summary) > MAX_SUMMARY_CHARS / 4 {
-                summary = format!("{summary} {}", shorten(text, room(&summary)));
+            let is_code = matches!(post.passages[place], Passage::Code(_));
+            let room = match is_code {
+                true => room(&summary) + MAX_WITH_COMMAND_CHARS - MAX_SUMMARY_CHARS,
+                false => room(&summary),
+            };
+            if summary.ends_with([':', '：']) && room > MAX_SUMMARY_CHARS / 4 {
+                summary = format!("{summary} {}", shorten(text, room));
             }
             break;
         }

@@ -17,7 +17,8 @@ pub enum Outcome {
     Reverted,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
 pub enum RemedyKind {
     /// Says nothing that marks it as a remedy, but a reply may show that it was one.
     Statement,

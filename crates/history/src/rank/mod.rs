@@ -12,25 +12,21 @@ use std::sync::LazyLock;
 use anyhow::Result;
 use serde::Deserialize;
 use triage_engine::Asker;
-use triage_engine::diagnosis::Diagnosis;
 
-use crate::index::analyzer::{Analyzer, hash};
+use crate::index::analyzer::hash;
 use crate::index::profile::{NEVER, Seconds, seconds};
 use crate::index::{HitKind, Snapshot};
 pub use features::Features;
 use features::{Candidate, compare};
-use query::Query;
+pub use query::{Query, Vector};
 
 /// `benches/refit_history.py` writes this file.
-pub static WEIGHTS: LazyLock<Weights> = LazyLock::new(|| {
+static WEIGHTS: LazyLock<Weights> = LazyLock::new(|| {
     toml::from_str(include_str!("weights.toml")).expect("the built-in weights are valid")
 });
 
 #[derive(Deserialize)]
-pub struct Weights {
-    /// The least chance at which a thread is shown, and at which it joins another that is.
-    pub shown: f32,
-    pub runner_up: f32,
+struct Weights {
     order: Features,
     gate: Gate,
 }
@@ -59,14 +55,8 @@ pub struct Ranked {
 }
 
 /// Best first.
-pub fn rank(
-    snapshot: &Snapshot,
-    analyzer: &mut Analyzer,
-    diagnosis: &Diagnosis,
-    asker: Asker,
-) -> Result<Vec<Ranked>> {
-    let query = Query::new(analyzer, diagnosis, &snapshot.rarity);
-    let mut candidates = gather(snapshot, &query, asker)?;
+pub fn rank(snapshot: &Snapshot, query: &Query, asker: Asker) -> Result<Vec<Ranked>> {
+    let mut candidates = gather(snapshot, query, asker)?;
     compare(&mut candidates);
 
     let weights = WEIGHTS.order.values();

@@ -64,7 +64,7 @@ impl Vector {
         Self { entries, norm }
     }
 
-    fn of_set(mut terms: Vec<Term>, rarity: &Rarity) -> Self {
+    pub fn of_set(mut terms: Vec<Term>, rarity: &Rarity) -> Self {
         terms.sort_unstable();
         terms.dedup();
         Self::new(&terms, rarity)
@@ -95,6 +95,11 @@ impl Vector {
             .filter(|(term, _)| lists.iter().any(|list| list.binary_search(term).is_ok()));
         found.map(|(_, weight)| weight * weight).sum::<f32>()
             / (self.norm * self.norm).max(f32::EPSILON)
+    }
+
+    pub fn has(&self, term: Term) -> bool {
+        let found = self.entries.binary_search_by_key(&term, |(term, _)| *term);
+        found.is_ok()
     }
 
     fn heaviest(&self, count: usize) -> Vec<(Term, f32)> {

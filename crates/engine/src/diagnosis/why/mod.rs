@@ -57,6 +57,7 @@ pub(super) struct Trace<'a> {
     findings: Vec<(Scores, Option<Lack>)>,
     /// As the first finding sees them.
     facts: Option<Vec<Fact>>,
+    unmet: Option<String>,
 }
 
 impl<'a> Trace<'a> {
@@ -70,6 +71,7 @@ impl<'a> Trace<'a> {
             set_aside: Vec::new(),
             findings: Vec::new(),
             facts: None,
+            unmet: None,
         }
     }
 
@@ -86,6 +88,13 @@ impl<'a> Trace<'a> {
             };
             self.set_aside
                 .push(((window.position_of(hit), hit.entry), entry));
+        }
+    }
+
+    /// For a combination that is asked about, the condition that it fails on.
+    pub fn unmet(&mut self, entry: &Entry, obstacle: &Obstacle<'_>, scope: &Scope<'_>) {
+        if self.why_not == Some(&entry.id) {
+            self.unmet = Some(format!("It does not apply: {}.", describe(obstacle, scope)));
         }
     }
 
@@ -109,6 +118,7 @@ impl<'a> Trace<'a> {
                     format!("it is for another `{fact}` than the reporter's")
                 }
                 Withheld::Tried => "the reporter has tried all its steps".to_owned(),
+                Withheld::Fixed => "the reporter's release has the fix".to_owned(),
             }],
         });
         let scores = Scores {
@@ -158,6 +168,10 @@ impl<'a> Trace<'a> {
         };
         match self.catalogue.find(id).map(Entry::signature) {
             None => reasons.push("The project's config disables it.".to_owned()),
+            Some(Some(signature)) if reasons.is_empty() && signature.patterns.is_empty() => {
+                let otherwise = || "The report tells of no failure.".to_owned();
+                reasons.push(self.unmet.clone().unwrap_or_else(otherwise));
+            }
             Some(Some(signature)) if reasons.is_empty() => {
                 let patterns = signature.patterns.iter();
                 reasons.extend(patterns.map(|pattern| near_miss::describe(pattern, scan)));
