@@ -17,8 +17,10 @@ import numpy as np
 from draw_comments import Json, read_lines
 
 WORD = re.compile(r"[a-z_][a-z0-9_]+|\d[\d.]*\d")
-# A passage is wrong up to the first cosine with the ending, and right from the second.
-WRONG, RIGHT = 0.1, 0.35
+# A passage is wrong if it holds no more than the first share of the ending's words, and right from the second.
+WRONG, RIGHT = 0.05, 0.25
+# Added to an ending's weight, so that "fixed in master" matches nothing. It is about that of three rare words.
+BREVITY = 150.0
 RIDGE = 4.0
 
 
@@ -33,15 +35,14 @@ def labelled(issues: list[Json]) -> list[tuple[dict[str, float], float]]:
     counts = Counter(word for bag in bags.values() for word in bag)
 
     def weight(bag: set[str]) -> float:
-        return sum(math.log(len(texts) / (1 + counts[word])) ** 2 for word in bag) + 1e-9
+        return sum(math.log(len(texts) / (1 + counts[word])) ** 2 for word in bag)
 
     samples = []
     for issue in issues:
         ending = words(issue["ending"] or "")
         for passage in issue["passages"] if ending else []:
-            bag = bags[passage["text"]]
-            cosine = weight(bag & ending) / math.sqrt(weight(bag) * weight(ending))
-            samples.append((passage["signals"], min(max((cosine - WRONG) / (RIGHT - WRONG), 0.0), 1.0)))
+            share = weight(bags[passage["text"]] & ending) / (weight(ending) + BREVITY)
+            samples.append((passage["signals"], min(max((share - WRONG) / (RIGHT - WRONG), 0.0), 1.0)))
     return samples
 
 

@@ -34,6 +34,9 @@ pub struct Signature {
     /// The tool calls this failure a warning, so that word does not lower it.
     #[serde(default)]
     pub printed_as_warning: bool,
+    /// It says only how the program ended, so the program's own last message ranks above it.
+    #[serde(default)]
+    pub exit_status: bool,
     /// The names that stand before the project's version in a report, for the fact `project_version`.
     #[serde(default)]
     pub project: Vec<String>,

@@ -26,6 +26,12 @@ static SOURCE_CODE: LazyLock<Pattern> = LazyLock::new(|| {
         r#"[;{]$|^(//|#|/\*|\* |(if|elif|for|while|def|class|try|except|raise|throw|assert|return|import|from|print|echo|sudo|export)\b)|^[\w.]+ [-+:]?= |^[+-]{1,3} ?\S|^"?[\w-]+"?: \S+,?$"#,
     )
 });
+/// Words of trouble in a warning, a list of settings, or a remark about the error.
+static NO_COMPLAINT: LazyLock<Pattern> = LazyLock::new(|| {
+    Pattern::new(
+        r"\wwarning: |:(fatal|error),|error (correction|reporting|log|message)s?\b|^(diff --git|@@ )|: (unknown|not (affected|available|supported)|could not collect)[^:]{0,20}$",
+    )
+});
 
 /// The likeliest line of the issue and the reporter's comments, if any is likely enough.
 pub fn find<'a>(scan: &'a Scan, scale: &Scale<'_>) -> Option<(&'a Window, Span)> {
@@ -83,7 +89,7 @@ fn weigh(scan: &Scan, scale: &Scale<'_>, window: &Window, index: usize) -> Optio
         .filter(|(holds, _)| *holds)
         .map(|(_, weight)| weight)
         .sum();
-    (weight > 0 && !says(&SOURCE_CODE, message) && !is_command(message)).then_some(place + weight)
+    (weight > 0 && !says(&SOURCE_CODE, message) && !says(&NO_COMPLAINT, message) && !is_command(message)).then_some(place + weight)
 }
 
 fn last_sentence(text: &str) -> &str {

@@ -10,7 +10,7 @@ use crate::catalogue::signature::{Signature, SignatureKind};
 use crate::catalogue::{Catalogue, Entry};
 use crate::facts::{Facts, Scope};
 use crate::pattern::{Captures, Span};
-use crate::read::Origin;
+use crate::read::{Line, Origin};
 use crate::scan::{Hit, Scan, Window};
 
 /// Of each signature's distinct hits, so many of the first and of the last are looked at.
@@ -44,8 +44,13 @@ impl Match<'_> {
         self.window.position_of(self.hit)
     }
 
+    /// The first that it matched.
+    pub fn line(&self) -> Line<'_> {
+        self.window.page.line(self.span.lines.start)
+    }
+
     pub fn origin(&self) -> Origin {
-        self.window.page.line(self.span.lines.start).origin
+        self.line().origin
     }
 
     /// The whole lines that it matched.

@@ -86,6 +86,12 @@ pub(crate) fn run_stages(
     {
         findings[0] = lead;
     }
+    if let Some(message) = groups.first().and_then(roots::Group::own_message)
+        && !findings[0].signals.has("confirmed")
+    {
+        let title = "The program's last message";
+        findings.insert(0, finding::of_line(title, message.window, &message.span, scan));
+    }
     merge_into_proven(&mut findings);
     let (intent, tells_of_failure) = intent::read(knowledge, scan, !findings.is_empty());
     let is_in_doubt = groups

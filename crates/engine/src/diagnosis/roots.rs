@@ -7,6 +7,7 @@ use crate::catalogue::signature::SignatureKind;
 use crate::scan::NEAR_LINES;
 
 const MAX_FINDINGS: usize = 5;
+const LAST_MESSAGE_LINES: usize = 3;
 const MAX_MESSAGE_BYTES: usize = 300;
 
 /// The matches that make one finding.
@@ -69,6 +70,16 @@ impl<'m, 'a> Group<'m, 'a> {
                 && are_near(found, self.own[0])
         });
         earlier.min_by_key(|found| found.position())
+    }
+
+    /// For an exit status, the error that the program printed just before.
+    pub fn own_message(&self) -> Option<&'m Match<'a>> {
+        let status = self.own[0];
+        let lines = status.position().saturating_sub(LAST_MESSAGE_LINES)..status.position();
+        let messages = self.folded.iter().copied().filter(|found| {
+            found.signature.kind == SignatureKind::Unknown && !found.in_title && lines.contains(&found.position())
+        });
+        messages.max_by_key(|found| found.position()).filter(|_| status.signature.exit_status)
     }
 
     fn set_aside(&self, outcome: &Outcome<'_, '_>, trace: &mut Trace<'_>) {

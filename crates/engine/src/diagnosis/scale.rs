@@ -17,6 +17,7 @@ const BURST_GAP: usize = 4;
 const LABEL_BYTES: usize = 200;
 
 pub struct Scale<'a> {
+    scan: &'a Scan,
     failed_steps: &'a FailedSteps,
     asides: &'a Asides<'a>,
     /// In lower case, and without the shortest.
@@ -29,7 +30,7 @@ pub struct Scale<'a> {
 
 impl<'a> Scale<'a> {
     pub fn new(
-        scan: &Scan,
+        scan: &'a Scan,
         matches: &[Match<'_>],
         failed_steps: &'a FailedSteps,
         asides: &'a Asides<'a>,
@@ -41,6 +42,7 @@ impl<'a> Scale<'a> {
         let title = scan.title().unwrap_or_default().to_lowercase();
         let words = title.split(|c: char| !c.is_alphanumeric());
         Self {
+            scan,
             failed_steps,
             asides,
             title_words: words
@@ -67,12 +69,14 @@ impl<'a> Scale<'a> {
             + weights::PROVEN * i32::from(found.is_proven)
             + weights::ONLY_A_WARNING * i32::from(is_warning(found))
             + weights::BESIDE_THE_POINT * i32::from(self.is_beside_the_point(found.position()))
+            + weights::SOURCE_CODE * i32::from(is_in_source_code(found))
+            + weights::IN_PROSE * i32::from(self.scan.is_prose(found.line()))
     }
 
     /// Whether the run seems to have gone on in spite of it.
     pub fn doubts(&self, found: &Match<'_>) -> bool {
         found.signature.kind != SignatureKind::Question
-            && (is_warning(found) || self.is_beside_the_point(found.position()))
+            && (is_warning(found) || is_in_source_code(found) || self.is_beside_the_point(found.position()))
     }
 
     /// Whether the line is in an aside, or in a step of a CI job that did not fail.
@@ -184,4 +188,14 @@ fn is_warning(found: &Match<'_>) -> bool {
         && !is_labelled_error
         && !found.signature.printed_as_warning
         && !WARNING.captures_in(since_last_error).is_empty()
+}
+
+/// Whether the match is in a statement that would print or raise the error, or in a comment on it.
+fn is_in_source_code(found: &Match<'_>) -> bool {
+    static STATEMENT: LazyLock<Pattern> = LazyLock::new(|| {
+        Pattern::new(
+            r#"(?-i)^([+-] ?)?(// |except\b.*:|raise \w+\(|throw [\w: ]+\(|(print|f?printf|logger\.\w+|logging\.\w+) ?\(|std::c(err|out) <<|echo "|with .*[rR]aises)"#,
+        )
+    });
+    found.span.lines.len() == 1 && !STATEMENT.captures_in(found.line().text).is_empty()
 }

@@ -93,7 +93,7 @@ pub(super) fn of_finding(
     signals.set("titled", group.is_titled);
     signals.set(
         "in_prose",
-        scan.is_prose(decisive.window.page.line(decisive.span.lines.start)),
+        scan.is_prose(decisive.line()),
     );
 
     let has_clue = |effect| first.clues.iter().any(|clue| clue.effect == effect);

@@ -13,6 +13,9 @@ pub mod finding {
     /// Inspection confirms one of its causes.
     pub const PROVEN: i32 = 30;
     pub const ONLY_A_WARNING: i32 = -55;
+    pub const SOURCE_CODE: i32 = -55;
+    /// A sentence retells what the output says exactly.
+    pub const IN_PROSE: i32 = -1;
     /// In an aside, or outside the steps that failed.
     pub const BESIDE_THE_POINT: i32 = -90;
     /// The run went on for more than so many lines after it. An unknown error gets half.
@@ -57,6 +60,6 @@ pub mod complaint {
 pub mod resemblance {
     pub const WORDS: usize = 3;
     /// The sum of their rarities: a word of one pattern in 3,000 has 8.
-    pub const WEIGHT: f32 = 16.0;
+    pub const WEIGHT: f32 = 18.0;
     pub const COVERAGE: f32 = 0.75;
 }

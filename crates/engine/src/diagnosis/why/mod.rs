@@ -36,7 +36,7 @@ pub(super) enum Lack {
     #[strum(to_string = "It offers no cause, so it is not posted.")]
     NoCause,
     #[strum(
-        to_string = "The line is a warning, or lies in an aside or outside the step that failed, so its chance is low. See `printed_as_warning`."
+        to_string = "The line is a warning or source code, or lies in an aside or outside the step that failed, so its chance is low. See `printed_as_warning`."
     )]
     Doubtful,
     #[strum(
