@@ -1,6 +1,8 @@
 //! `triage explain` and the built-in catalogue, through the real binary.
 
 mod catalogue;
+mod chance;
+mod combinations;
 mod comment;
 mod downloads;
 mod founding;
@@ -9,6 +11,7 @@ mod interface;
 mod layers;
 mod library;
 mod manual;
+mod reading;
 mod regression;
 mod roots;
 mod system;
