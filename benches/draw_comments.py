@@ -11,6 +11,7 @@ REPLAY is the output of `triage replay --format json --signals`. docs/accuracy.m
 
 import gzip
 import json
+import math
 import random
 import re
 import sys
@@ -22,8 +23,8 @@ from typing import Any
 Json = dict[str, Any]
 JUDGED = Path(__file__).parent / "judged"
 TROUBLE = re.compile(r"error|fail|fault|abort|assert|cannot|unable|not found|undefined", re.IGNORECASE)
-# Below these log-odds of being the same problem, a thread is not worth a reader's time.
-LEAST_SAME_PROBLEM = -1.9
+# Below these log-odds of being the same problem and of holding the answer, a thread is not worth a reader's time.
+LEAST_SAME_PROBLEM, LEAST_ANSWER = -1.0, -2.2
 
 
 def read_lines(path: Path) -> list[Json]:
@@ -103,8 +104,14 @@ def worth_judging(result: Json) -> list[tuple[str, Json, Json]]:
         for name, related, own in leads(result)
         if "resolution" in related
         and "same_author" not in own
-        and ("starter" in own or "same_error" in own or own.get("same_problem", 0) >= LEAST_SAME_PROBLEM)
+        and (
+            "starter" in own
+            or "same_error" in own
+            or own.get("same_problem", 0) >= LEAST_SAME_PROBLEM
+            or own.get("answer", -math.inf) >= LEAST_ANSWER
+        )
     ]
+    threads.sort(key=lambda lead: -lead[1]["chance"])
     return findings[:2] + threads[:2] if result["signals"]["wants_help"] else []
 
 

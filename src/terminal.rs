@@ -35,7 +35,7 @@ pub fn report(diagnosis: &Diagnosis, options: &Options<'_>) -> String {
         options,
         held_back: false,
     };
-    for (index, finding) in diagnosis.findings.iter().enumerate() {
+    for (index, finding) in diagnosis.lead_first().enumerate() {
         if index == 0 || options.all {
             writer.finding(finding);
         } else {

@@ -112,7 +112,7 @@ impl Report {
         progress.finish_and_clear();
         recorded
             .iter()
-            .for_each(|remark| report.record(remark, project.redactor()));
+            .for_each(|remark| report.record(remark, project));
         report.unexplained = suggest(history, repository, project, LEAST_ISSUES)?;
         Ok(report)
     }
@@ -128,8 +128,12 @@ impl Report {
         )
     }
 
-    fn record(&mut self, remark: &Recorded, redactor: &Redactor) {
-        if let Some(signature) = &remark.signature {
+    fn record(&mut self, remark: &Recorded, project: &Project) {
+        let redactor = project.redactor();
+        // It may have been merged into another since.
+        let current = |id: &String| project.full_catalogue().find(id).map_or(id.clone(), |entry| entry.id.to_string());
+        let signature = remark.signature.as_ref().map(current);
+        if let Some(signature) = &signature {
             let (up, down) = self.reactions.entry(signature.clone()).or_default();
             (*up, *down) = (*up + remark.up, *down + remark.down);
         }
@@ -148,14 +152,14 @@ impl Report {
             .comment
             .as_ref()
             .map_or((0, 0), |earlier| (earlier.up, earlier.down));
-        issue.hit = remark.signature.clone().or(issue.hit.take());
+        issue.hit = signature.clone().or(issue.hit.take());
         issue.comment = Some(Comment {
             origin: if remark.comment.is_some() {
                 Origin::Posted
             } else {
                 Origin::Shadow
             },
-            signature: remark.signature.clone(),
+            signature: signature.clone(),
             html: comment::to_html(remark.body.as_deref().unwrap_or_default()),
             up: up + remark.up,
             down: down + remark.down,

@@ -7,7 +7,7 @@ use crate::catalogue::Catalogue;
 use crate::facts::Facts;
 use crate::pattern::Span;
 use crate::read::Origin;
-use crate::scan::{Hit, Scan};
+use crate::scan::{Hit, Scan, Window};
 
 const MAX_FOUND: usize = 2;
 const TITLE: Origin = Origin { source: 0, line: 1 };
@@ -34,7 +34,7 @@ pub fn find<'a>(
         if !(has_failed || scan.title().is_some() && origins.contains(&TITLE)) {
             return None;
         }
-        let mut lines = origins.into_iter().filter_map(|origin| scan.line_at(origin));
+        let mut lines = origins.into_iter().filter_map(|origin| value_at(origin, scan));
         let (window, line) = lines.next()?;
         let hit = Hit {
             entry: index,
@@ -56,4 +56,11 @@ pub fn find<'a>(
         (!finding.causes.is_empty()).then_some(finding)
     });
     found.take(MAX_FOUND).collect()
+}
+
+/// A form's field has its value on the line after its heading.
+fn value_at(origin: Origin, scan: &Scan) -> Option<(&Window, usize)> {
+    let (window, line) = scan.line_at(origin)?;
+    let is_heading = window.page.line(line).text.starts_with("##") && line + 1 < window.page.len();
+    Some((window, line + usize::from(is_heading)))
 }

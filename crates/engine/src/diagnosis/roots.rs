@@ -79,7 +79,7 @@ impl<'m, 'a> Group<'m, 'a> {
         let messages = self.folded.iter().copied().filter(|found| {
             found.signature.kind == SignatureKind::Unknown && !found.in_title && lines.contains(&found.position())
         });
-        messages.max_by_key(|found| found.position()).filter(|_| status.signature.exit_status)
+        messages.max_by_key(|found| found.position()).filter(|_| status.signature.exit_status && !self.is_titled)
     }
 
     fn set_aside(&self, outcome: &Outcome<'_, '_>, trace: &mut Trace<'_>) {

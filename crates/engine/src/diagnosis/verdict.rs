@@ -123,6 +123,12 @@ impl Diagnosis {
         self.findings.iter().find(|finding| finding.shown)
     }
 
+    /// The findings as a reader gets them: those that a comment names, then the rest.
+    pub fn lead_first(&self) -> impl Iterator<Item = &Finding> {
+        let with = |shown| self.findings.iter().filter(move |one| one.shown == shown);
+        with(true).chain(with(false))
+    }
+
     /// Whether there is a cause or a past resolution to offer.
     pub fn offers_help(&self) -> bool {
         self.findings

@@ -17,7 +17,7 @@ pub mod finding {
     /// A sentence retells what the output says exactly.
     pub const IN_PROSE: i32 = -1;
     /// In an aside, or outside the steps that failed.
-    pub const BESIDE_THE_POINT: i32 = -90;
+    pub const BESIDE_THE_POINT: i32 = -100;
     /// The run went on for more than so many lines after it. An unknown error gets half.
     pub const SURVIVED: [(usize, i32); 2] = [(400, -40), (100, -15)];
 

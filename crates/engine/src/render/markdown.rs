@@ -25,7 +25,7 @@ pub fn comment(diagnosis: &Diagnosis, project: &Project) -> String {
 
 /// For someone who asked: also the findings that a comment would hold back.
 pub fn summary(diagnosis: &Diagnosis, project: &Project) -> String {
-    Writer::new(project.redactor()).diagnosis(diagnosis.findings.iter(), &diagnosis.related)
+    Writer::new(project.redactor()).diagnosis(diagnosis.lead_first(), &diagnosis.related)
 }
 
 /// What a comment says of its findings, whichever lines support it. Two comments that differ here differ in substance.
