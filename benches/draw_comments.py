@@ -64,12 +64,15 @@ def describe_thread(thread: Json, room: int) -> str:
 
 
 def describe_finding(finding: Json) -> str:
-    cause = finding["causes"][0]
+    """What the comment shows of it without unfolding."""
     lines = [finding["title"], *("    " + line["text"][:300] for line in finding["evidence"][:3])]
-    lines.append("Cause: " + cause["summary"])
-    lines += ["Why: " + reason for reason in cause["because"]]
-    lines += ["Check: " + cause["check"]] if cause["check"] else []
-    return "\n".join(lines + ["Fix: " + step for step in cause["fix"]])
+    headings = ["Cause: "] if finding["confidence"] == "high" else ["Likely cause: ", "Or: "]
+    for heading, cause in zip(headings, finding["causes"], strict=False):
+        lines.append(heading + cause["summary"])
+        lines += ["Why: " + reason for reason in cause["because"]]
+        lines += ["Check: " + cause["check"]] if cause["check"] else []
+        lines += ["Fix: " + step for step in cause["fix"]]
+    return "\n".join(lines)
 
 
 def describe_related(related: Json, threads: dict[int, Json], is_stored: bool) -> str:

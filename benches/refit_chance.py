@@ -24,11 +24,20 @@ CASES = Path(__file__).parent.parent / "tests" / "cases"
 USEFUL = {"solves", "helps"}
 FOLDS = 10
 # The standard deviation of a weight before any verdict.
-SPREAD, CAUSE_SPREAD, FREE = 0.7, 0.7, 10.0
+SPREADS = {"family": 0.4, "signature": 0.5, "cause": 0.9, "bias": 10.0, "chosen_case": 10.0}
+SPREAD = {"finding": 0.4, "thread": 0.7}
 # The cases were chosen for having an answer. This signal takes up that bias, and is left out of the result.
 CHOSEN = "chosen_case"
 # What a weight is drawn towards, where that is not 0. Few of these are judged, since they are plainly guesses.
-EXPECTED = {"unconfirmed_symptom": -1.5, "doubtful": -2.0, "resembles": -1.5, "not_first": -1.0, "tried": -1.0}
+EXPECTED = {
+    "finding": {"unconfirmed_symptom": -1.5, "doubtful": -2.0, "resembles": -1.5, "not_first": -1.0, "tried": -1.0},
+    "thread": {"same_author": -1.0},
+}
+# `answer` sums up the other signals of a passage, which these few verdicts cannot weigh one by one.
+THREAD_SIGNALS = {
+    *("same_problem", "same_error", "with_same_error", "decisive", "subject", "words", "pairs", "open"),
+    *("answer", "no_answer", "repeated", "fits_report", "prose_length", "cites_issue", "cites_change", "by_maintainer"),
+}
 
 
 @dataclass
@@ -68,16 +77,18 @@ def case_samples(triage: str, case: Json, data_dir: str) -> list[Sample]:
     return samples
 
 
-def fit(samples: list[Sample]) -> dict[str, float]:
+def fit(table: str, samples: list[Sample]) -> dict[str, float]:
     """Logistic regression with a normal prior, by Newton's method."""
     counts = Counter(name for sample in samples for name in sample.signals)
+    if table == "thread":
+        counts = Counter({name: count for name, count in counts.items() if name in THREAD_SIGNALS})
     # One verdict on a cause says more about that issue than about the cause.
-    names = ["bias", *sorted(name for name, count in counts.items() if count > 1)]
+    names = ["bias", *sorted({name for name, count in counts.items() if count > 1} | EXPECTED[table].keys())]
     inputs = np.array([[1.0, *(sample.signals.get(name, 0.0) for name in names[1:])] for sample in samples])
     useful = np.array([sample.verdict in USEFUL for sample in samples], dtype=np.float64)
-    spreads = [FREE if name in ("bias", CHOSEN) else CAUSE_SPREAD if "." in name else SPREAD for name in names]
+    spreads = [SPREADS.get(name.split(".")[0], SPREAD[table]) for name in names]
     precision = np.array(spreads) ** -2.0
-    expected = np.array([EXPECTED.get(name, 0.0) for name in names])
+    expected = np.array([EXPECTED[table].get(name, 0.0) for name in names])
     weights = expected.copy()
     for _ in range(12):
         chances = 1.0 / (1.0 + np.exp(-inputs @ weights))
@@ -96,11 +107,11 @@ def report_calibration(table: str, samples: list[Sample]) -> None:
     estimates: list[tuple[float, str]] = []
     for fold in range(FOLDS):
         is_held_out = [zlib.crc32(sample.issue.encode()) % FOLDS == fold for sample in samples]
-        weights = fit([sample for sample, held in zip(samples, is_held_out, strict=True) if not held])
+        weights = fit(table, [sample for sample, held in zip(samples, is_held_out, strict=True) if not held])
         held_out = [sample for sample, held in zip(samples, is_held_out, strict=True) if held]
         estimates += [(chance(weights, one), one.verdict) for one in held_out if CHOSEN not in one.signals]
     print(f"{table}, each estimated without its own issue:", file=sys.stderr)
-    for low, high in [(0.0, 0.2), (0.2, 0.4), (0.4, 0.5), (0.5, 0.6), (0.6, 0.7), (0.7, 0.8), (0.8, 1.0)]:
+    for low, high in [(0.0, 0.2), (0.2, 0.4), (0.4, 0.5), (0.5, 0.6), (0.6, 0.7), (0.7, 0.75), (0.75, 0.8), (0.8, 1.0)]:
         verdicts = Counter(verdict for estimate, verdict in estimates if low <= estimate < high)
         useful = sum(verdicts[verdict] for verdict in USEFUL)
         line = f"  {low} to {high}: {useful} useful and {verdicts['wrong']} wrong of {verdicts.total()}"
@@ -121,7 +132,7 @@ def main(triage: str, *replays: str) -> None:
     for table, samples in [("finding", findings), ("thread", threads)]:
         report_calibration(table, samples)
         print(f"\n[{table}]")
-        for name, weight in sorted(fit(samples).items(), key=lambda item: ("." in item[0], item[0])):
+        for name, weight in sorted(fit(table, samples).items(), key=lambda item: ("." in item[0], item[0])):
             if name != CHOSEN:
                 print(f"{json.dumps(name) if '.' in name else name} = {weight:.2f}")
 

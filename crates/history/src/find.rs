@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 
 use anyhow::Result;
 use triage_engine::diagnosis::{Diagnosis, Intent, Related, Signals, Status};
+use triage_engine::github_names::locate;
 use triage_engine::project::ResolutionFile;
 use triage_engine::{Asker, Project, Query};
 
@@ -165,9 +166,13 @@ impl<'a> Finder<'a> {
 
     fn is_linked(&self, diagnosis: &Diagnosis, related: &Related) -> bool {
         let excerpt = &diagnosis.excerpt;
-        [&excerpt.title, &excerpt.text]
-            .iter()
-            .any(|text| links::mentions(text, self.home, &related.repo, related.number))
+        // After a rename, links and stored addresses keep the former name.
+        let former = locate(&related.url).unwrap_or_default().0;
+        let is_in = |text: &&String| {
+            let names = [&related.repo, &former];
+            names.iter().any(|repo| links::mentions(text, self.home, repo, related.number))
+        };
+        [&excerpt.title, &excerpt.text].iter().any(is_in)
     }
 }
 

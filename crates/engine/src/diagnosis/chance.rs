@@ -27,9 +27,11 @@ struct Weights {
 
 impl Diagnosis {
     pub(super) fn estimate_chances(&mut self) {
+        let is_known = self.related.iter().any(|one| one.signals.has("same_error"));
         for (place, finding) in self.findings.iter_mut().enumerate() {
             let is_error = !finding.causes.is_empty() && !finding.signals.has("combination");
             finding.signals.set("not_first", place > 0 && is_error);
+            finding.signals.set("seen_before", place == 0 && is_known);
             finding.chance = of_finding(finding, &self.signals);
         }
     }

@@ -47,7 +47,8 @@ impl Signals {
 pub(super) fn of_report(knowledge: &Knowledge, scan: &Scan) -> Signals {
     let mut signals = Signals::default();
     if scan.written_lines().next().is_none() {
-        signals.set("bare_log", true);
+        // Whoever hands in a bare log says by that that something failed.
+        signals.set("title_complains", true);
         return signals;
     }
     let facts = Facts::of_written_sources(knowledge, scan);
@@ -83,6 +84,7 @@ pub(super) fn of_finding(
         &format!("cause.{}.{}", decisive.signature.id, cause.id),
         true,
     );
+    signals.set(&format!("signature.{}", decisive.signature.id), true);
     signals.set("symptom", decisive.signature.kind == SignatureKind::Symptom);
     signals.set("combination", decisive.signature.kind == SignatureKind::Combination);
     signals.set(

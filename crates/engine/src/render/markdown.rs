@@ -5,7 +5,7 @@ use std::fmt::Write;
 use strum::IntoEnumIterator;
 
 use super::{Heading, OWN_BUG, cause_heading, no_cause, outcome, pieces, proof_heading};
-use crate::diagnosis::{Cause, Diagnosis, Finding, Proof, Reason, Related};
+use crate::diagnosis::{Cause, Confidence, Diagnosis, Finding, Proof, Reason, Related};
 use crate::project::Project;
 use crate::redact::{Redaction, Redactor};
 use crate::template::{Role, Text};
@@ -131,11 +131,14 @@ impl<'a> Writer<'a> {
             return self.paragraph(no_cause(finding));
         };
         self.cause(cause_heading(finding), first);
+        // While two causes are open, the reader needs both, and the checks that tell them apart.
+        let (open, others) = others.split_at(others.len().min(usize::from(finding.confidence < Confidence::High)));
+        open.iter().for_each(|cause| self.cause(Heading::Or, cause));
         if !others.is_empty() {
             self.folded("Other possible causes", |writer| {
                 others
                     .iter()
-                    .take(MAX_OTHER_CAUSES)
+                    .take(MAX_OTHER_CAUSES - open.len())
                     .for_each(|cause| writer.cause(Heading::Or, cause));
             });
         }
