@@ -24,19 +24,21 @@ CASES = Path(__file__).parent.parent / "tests" / "cases"
 USEFUL = {"solves", "helps"}
 FOLDS = 10
 # The standard deviation of a weight before any verdict.
-SPREADS = {"family": 0.4, "signature": 0.5, "cause": 0.9, "bias": 10.0, "chosen_case": 10.0}
+SPREADS = {"cause": 0.6, "bias": 10.0, "chosen_case": 10.0}
 SPREAD = {"finding": 0.4, "thread": 0.7}
 # The cases were chosen for having an answer. This signal takes up that bias, and is left out of the result.
 CHOSEN = "chosen_case"
-# What a weight is drawn towards, where that is not 0. Few of these are judged, since they are plainly guesses.
+# What a weight is drawn towards, where that is not 0. Most of these are seldom judged.
 EXPECTED = {
-    "finding": {"unconfirmed_symptom": -1.5, "doubtful": -2.0, "resembles": -1.5, "not_first": -1.0, "tried": -1.0},
-    "thread": {"same_author": -1.0},
+    "finding": {"unconfirmed_symptom": -1.5, "doubtful": -2.0, "resembles": -1.5, "not_first": -1.0, "tried": -1.0}
+    | {"estimate": 1.0, "starter_fits": 2.0, "brief": 1.0, "already_said": -0.5},
+    "thread": {"same_author": -1.0, "starter": -0.5},
 }
 # `answer` sums up the other signals of a passage, which these few verdicts cannot weigh one by one.
 THREAD_SIGNALS = {
     *("same_problem", "same_error", "with_same_error", "decisive", "subject", "words", "pairs", "open"),
-    *("answer", "no_answer", "repeated", "fits_report", "prose_length", "cites_issue", "cites_change", "by_maintainer"),
+    *("answer", "no_answer", "old_change", "repeated", "fits_report", "prose_length", "cites_issue"),
+    *("cites_change", "by_maintainer", "starter"),
 }
 
 

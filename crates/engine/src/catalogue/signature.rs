@@ -172,6 +172,8 @@ pub struct CauseEntry {
     /// The fault is in the project's code, not on the reporter's machine.
     #[serde(default)]
     pub own_bug: bool,
+    /// An estimate, from 1 to 99: of the reports in which it comes first, the percentage in which it is the answer.
+    pub percent_true: Option<u8>,
     /// The release of the project that mends it. The cause is not offered to that release or a later one.
     pub fixed_in: Option<String>,
     /// Conditions that must all be true for the cause to be offered.

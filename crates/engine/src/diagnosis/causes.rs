@@ -30,6 +30,7 @@ pub struct Offered<'a> {
     pub clues: Vec<Clue<'a>>,
     /// The reporter has tried one of its steps, which is left out.
     pub was_tried: bool,
+    pub percent_true: Option<u8>,
     is_confirmed: bool,
 }
 
@@ -204,6 +205,7 @@ fn weigh<'a>(
         is_confirmed: inspection.map_or(has(Effect::Confirms), |proof| proof == Proof::Confirmed),
         clues,
         was_tried: !tried.is_empty(),
+        percent_true: entry.percent_true,
     })
 }
 

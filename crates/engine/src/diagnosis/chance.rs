@@ -27,12 +27,16 @@ struct Weights {
 
 impl Diagnosis {
     pub(super) fn estimate_chances(&mut self) {
-        let is_known = self.related.iter().any(|one| one.signals.has("same_error"));
+        let any_thread = |signal| self.related.iter().any(|one| one.signals.has(signal));
+        let (is_known, has_starter) = (any_thread("same_error"), any_thread("starter"));
+        let mut follows_cause = false;
         for (place, finding) in self.findings.iter_mut().enumerate() {
             let is_error = !finding.causes.is_empty() && !finding.signals.has("combination");
-            finding.signals.set("not_first", place > 0 && is_error);
+            finding.signals.set("not_first", follows_cause && is_error);
             finding.signals.set("seen_before", place == 0 && is_known);
+            finding.signals.set("starter_fits", place == 0 && has_starter);
             finding.chance = of_finding(finding, &self.signals);
+            follows_cause |= !finding.causes.is_empty();
         }
     }
 }
@@ -53,13 +57,16 @@ fn of_finding(finding: &Finding, report: &Signals) -> f64 {
         Some(_) if !finding.signals.has("own_signature") => {
             regress(&WEIGHTS.finding, [&finding.signals, report])
         }
-        Some(_) if finding.worth_posting => VOUCHED,
+        Some(_) if finding.worth_posting => rounded(finding.signals.get("estimate").into()),
         Some(_) => OWN_GUESS,
     }
 }
 
-/// To two places, so that the figure that is shown is the one that decides.
 fn regress(weights: &HashMap<String, f64>, signals: [&Signals; 2]) -> f64 {
-    let odds = weights["bias"] + signals.iter().map(|one| one.weigh(weights)).sum::<f64>();
-    (100.0 / (1.0 + (-odds).exp())).round() / 100.0
+    rounded(weights["bias"] + signals.iter().map(|one| one.weigh(weights)).sum::<f64>())
+}
+
+/// The chance of these log-odds, to two places, so that the figure that is shown is the one that decides.
+fn rounded(log_odds: f64) -> f64 {
+    (100.0 / (1.0 + (-log_odds).exp())).round() / 100.0
 }

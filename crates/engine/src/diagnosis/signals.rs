@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use triage_literals::pattern::words;
 
-use super::causes::{Effect, Ranking};
+use super::causes::{Effect, Offered, Ranking};
 use super::matches::Match;
 use super::roots::Group;
 use super::why::Lack;
@@ -12,6 +12,17 @@ use crate::catalogue::knowledge::{FactUse, Knowledge};
 use crate::catalogue::signature::SignatureKind;
 use crate::facts::Facts;
 use crate::scan::Scan;
+
+/// The `percent_true` of a cause that gives none: a built-in one, and a project's own.
+const ASSUMED: u8 = 50;
+const ASSUMED_OF_OWN: u8 = 80;
+/// From this `percent_true`, a cause leads its rivals with no clue.
+const USUAL: u8 = 65;
+
+/// So short a report holds one error and nothing that could speak against its usual cause.
+const BRIEF_LINES: usize = 7;
+/// That of 700 bytes. Beyond it, what looks like prose is mostly output with no fence.
+const MAX_PROSE_LENGTH: f32 = 1.2;
 
 /// By name. One that is left out is 0.
 #[derive(Clone, Debug, Default, PartialEq, serde::Serialize)]
@@ -61,7 +72,7 @@ pub(super) fn of_report(knowledge: &Knowledge, scan: &Scan) -> Signals {
     // Someone who writes much has usually looked into it.
     signals.set(
         "prose_length",
-        (1.0 + facts.prose().text().len() as f32 / 300.0).ln(),
+        (1.0 + facts.prose().text().len() as f32 / 300.0).ln().min(MAX_PROSE_LENGTH),
     );
     signals
 }
@@ -79,45 +90,31 @@ pub(super) fn of_finding(
     };
     let cause = &first.cause;
     signals.set("own_signature", decisive.entry.is_own);
-    signals.set(&format!("family.{}", decisive.entry.file.folder()), true);
     signals.set(
         &format!("cause.{}.{}", decisive.signature.id, cause.id),
         true,
     );
-    signals.set(&format!("signature.{}", decisive.signature.id), true);
-    signals.set("symptom", decisive.signature.kind == SignatureKind::Symptom);
     signals.set("combination", decisive.signature.kind == SignatureKind::Combination);
     signals.set(
         "unconfirmed_symptom",
         matches!(lack, Some(Lack::Unconfirmed)),
     );
     signals.set("doubtful", group.is_doubtful);
-    signals.set("titled", group.is_titled);
-    signals.set(
-        "in_prose",
-        scan.is_prose(decisive.line()),
-    );
+    let is_output = !scan.is_prose(decisive.line());
+    signals.set("brief", is_output && scan.line_count <= BRIEF_LINES);
 
     let has_clue = |effect| first.clues.iter().any(|clue| clue.effect == effect);
     signals.set("confirmed", ranking.is_confirmed);
-    signals.set("raised", has_clue(Effect::Raises));
     signals.set("lowered", has_clue(Effect::Lowers));
     signals.set("has_reason", !cause.because.is_empty());
-    signals.set(
-        "tied",
-        ranking
-            .offered
-            .get(1)
-            .is_some_and(|second| second.cause.score == cause.score),
-    );
+    let is_level = |second: &Offered<'_>| second.cause.score == cause.score;
+    let is_usual = first.percent_true >= Some(USUAL);
+    signals.set("tied", !is_usual && ranking.offered.get(1).is_some_and(is_level));
+    let log_odds = |percent: u8| (f32::from(percent) / f32::from(100 - percent)).ln();
+    let assumed = if decisive.entry.is_own { ASSUMED_OF_OWN } else { ASSUMED };
+    signals.set("estimate", log_odds(first.percent_true.unwrap_or(assumed)));
     signals.set("own_bug", cause.own_bug);
     signals.set("tried", first.was_tried);
-    signals.set(
-        "known_library",
-        ["library", "tool"]
-            .iter()
-            .any(|fact| decisive.scope.value(fact).is_some()),
-    );
 
     // How much of what the cause adds to the error stands in the reporter's own words.
     let (error, prose) = (words(decisive.text()), words(decisive.scope.prose().text()));

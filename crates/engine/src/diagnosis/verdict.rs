@@ -4,7 +4,7 @@ use super::{Confidence, Diagnosis, Finding, Intent, Related, Signals, chance};
 
 const MAX_OTHER_FINDINGS: usize = 2;
 /// A finding is `high` only from this chance on.
-const HIGH_CHANCE: f64 = 0.7;
+const HIGH_CHANCE: f64 = 0.75;
 /// A thread that does not lead a comment needs this share of the least chance.
 const SHARE_FOR_A_FURTHER_THREAD: f64 = 0.75;
 
@@ -19,7 +19,7 @@ pub struct Policy {
 impl Default for Policy {
     fn default() -> Self {
         Self {
-            least_chance: 0.6,
+            least_chance: 0.7,
             least_confidence: Confidence::Medium,
             history_alone: true,
         }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::LazyLock;
 
 use serde::Deserialize;
-use triage_engine::diagnosis::{Related, Resolution, Signals};
+use triage_engine::diagnosis::{Related, Resolution, Signals, Status};
 
 use crate::index::Rarity;
 use crate::index::analyzer::{Analyzer, Line, Term};
@@ -92,6 +92,10 @@ impl Reader<'_> {
                 Some(best) => {
                     related.resolution = best.resolution.clone();
                     related.signals.add(&best.signals);
+                    // A change that was made long ago is in the release that the reporter runs.
+                    if best.resolution.status == Status::Fixed || best.resolution.via.is_some() {
+                        related.signals.set("old_change", best.signals.get("answer_age"));
+                    }
                     related.signals.set("answer", best.odds() as f32);
                 }
                 // Its remedy is for another system, or has been tried.
