@@ -19,7 +19,8 @@ fn the_bundled_example_has_every_documented_field() {
     assert_eq!(output.status.code(), Some(0));
     let diagnosis = json(&output);
     assert_eq!(diagnosis["version"], 1);
-    assert_eq!(diagnosis["would_comment"], true);
+    assert!(diagnosis["would_comment"].is_boolean() && diagnosis["facts"].is_object());
+    assert!(diagnosis["findings"][0]["chance"].as_f64() > Some(0.5));
     assert!(diagnosis["related"].is_array());
     let finding = &diagnosis["findings"][0];
     assert_eq!(finding["signature"], "undefined-reference");

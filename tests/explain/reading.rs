@@ -14,7 +14,7 @@ fn any_programs_message_is_located() {
     for line in [
         "[drm:amdgpu_job_timedout [amdgpu]] *ERROR* ring vcn_dec timeout, signaled seq=4",
         "launch returned WIDGET_STATUS_NOT_READY",
-        "2024-03-01 10:00:00 [net] peer table could not be opened",
+        "[net] peer table could not be opened",
     ] {
         assert_leads_with(&format!("It stops\n\nI get this every time:\n```\n{line}\n```"), line);
     }

@@ -324,7 +324,9 @@ fn replay_sees_no_later_confirmation_or_edit() {
         assert_eq!(tracker.resolution(number, &[])["status"], "confirmed");
         let mut related = replayed["related"].as_array().unwrap().iter();
         let then = related.find(|related| related["number"] == number).unwrap();
-        assert_eq!(then["resolution"]["status"], "unresolved");
+        // By then the first thread had its advice, and nobody had confirmed it.
+        let status = if number == 1 { "answered" } else { "unresolved" };
+        assert_eq!(then["resolution"]["status"], status);
     }
 }
 

@@ -56,8 +56,8 @@ impl<'a> Finder<'a> {
     pub fn offer(&mut self, query: &Query) -> Result<Vec<Related>> {
         let mut related = self.list(query)?;
         related.retain(|related| {
-            related.shown
-                || related.score >= gate::MIN_CHANCE && !self.is_linked(query.diagnosis, related)
+            let is_plausible = related.score >= gate::MIN_CHANCE || related.signals.has("same_error");
+            related.shown || is_plausible && !self.is_linked(query.diagnosis, related)
         });
         related.truncate(MAX_SHOWN + 2);
         Ok(related)
@@ -183,7 +183,7 @@ fn resolve(
     repository: &Repository,
     asker: Asker,
 ) -> Result<Threads> {
-    let with_same_error = ranked.iter().filter(|one| one.same_error).count();
+    let with_same_error = ranked.iter().filter(|one| one.same_error && one.features.open == 0.0).count();
     let (mut threads, mut answered) = (Threads::new(), false);
     for candidate in ranked {
         let is_full = threads.len() >= MAX_LISTED;

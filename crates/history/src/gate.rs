@@ -6,8 +6,16 @@ use crate::rank::Ranked;
 
 /// A thread that is less likely than this to be the same problem is listed only if it is shown.
 pub const MIN_CHANCE: f32 = 0.08;
+/// An error that more closed threads hold is often a symptom of many problems, or noise in every log.
+const MAX_WITH_SAME_ERROR: usize = 2;
+/// With error lines this alike, the shared one is what the thread is about.
+const MIN_ERROR_SIMILARITY: f32 = 0.4;
+/// The least chance of being the same problem, for the same error and for nearly the same text. A lead over other
+/// candidates cannot show this in a small tracker.
+const WITH_SAME_ERROR: f32 = 0.12;
+const AS_NEAR_COPY: f32 = 0.7;
 
-/// `with_same_error` is how many candidates have the report's error.
+/// `with_same_error` is how many closed candidates have the report's error.
 pub fn apply(candidate: &Ranked, with_same_error: usize, related: Related) -> Related {
     let features = &candidate.features;
     let is_apart = (features.subject < 0.0 || candidate.vague) && !candidate.same_error;
@@ -28,7 +36,16 @@ pub fn apply(candidate: &Ranked, with_same_error: usize, related: Related) -> Re
 fn signals(candidate: &Ranked, with_same_error: usize, related: &Related) -> Signals {
     let (features, resolution) = (&candidate.features, &related.resolution);
     let mut signals = Signals::default();
-    let same_problem = candidate.chance.clamp(0.001, 0.99);
+    let least = match (candidate.near_copy, candidate.same_error) {
+        (true, _) => AS_NEAR_COPY,
+        (_, true) => WITH_SAME_ERROR,
+        _ => 0.001,
+    };
+    let same_problem = candidate.chance.clamp(least, 0.99);
+    let is_specific = candidate.same_error
+        && with_same_error <= MAX_WITH_SAME_ERROR
+        && features.errors + features.comment_errors / 2.0 >= MIN_ERROR_SIMILARITY;
+    signals.set("solves_same_error", is_specific && resolution.solved);
     signals.set("same_problem", (same_problem / (1.0 - same_problem)).ln());
     signals.set("same_error", candidate.same_error);
     signals.set("near_copy", candidate.near_copy);

@@ -69,6 +69,10 @@ pub(super) fn of_report(knowledge: &Knowledge, scan: &Scan) -> Signals {
             signals.set(name, scope.value(name).is_some());
         }
     }
+    // A report that is little but an error complains, whatever its title.
+    if scan.line_count <= BRIEF_LINES {
+        signals.set("title_complains", true);
+    }
     // Someone who writes much has usually looked into it.
     signals.set(
         "prose_length",

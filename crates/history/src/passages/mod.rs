@@ -92,8 +92,9 @@ impl Reader<'_> {
                 Some(best) => {
                     related.resolution = best.resolution.clone();
                     related.signals.add(&best.signals);
-                    // A change that was made long ago is in the release that the reporter runs.
-                    if best.resolution.status == Status::Fixed || best.resolution.via.is_some() {
+                    // A change that was made long ago is in the reporter's release, unless they have the very error.
+                    let is_change = best.resolution.status == Status::Fixed || best.resolution.via.is_some();
+                    if is_change && !related.signals.has("solves_same_error") {
                         related.signals.set("old_change", best.signals.get("answer_age"));
                     }
                     related.signals.set("answer", best.odds() as f32);

@@ -33,6 +33,8 @@ fn changed_by(form: &str, one_in: u64, change: impl Fn(&str) -> Vec<u8>) -> (usi
     let signatures = catalogue
         .entries()
         .iter()
+        // A combination needs the title, which most forms displace.
+        .filter(|entry| entry.combination().is_none())
         .filter_map(|entry| entry.signature());
     let examples = signatures.flat_map(|signature| &signature.examples);
     let with_cause = examples.filter(|example| example.cause.is_some());
