@@ -32,13 +32,13 @@ CHOSEN = "chosen_case"
 EXPECTED = {
     "finding": {"unconfirmed_symptom": -1.5, "doubtful": -2.0, "resembles": -1.5, "not_first": -1.0, "tried": -1.0}
     | {"estimate": 1.0, "starter_fits": 2.0, "brief": 1.0, "already_said": -0.5},
-    "thread": {"same_author": -1.0, "starter": -0.5, "solves_same_error": 1.0},
+    "thread": {"same_author": -1.0, "starter": -0.5, "solves_same_error": 1.0, "near_copy": 1.0},
 }
 # `answer` sums up the other signals of a passage, which these few verdicts cannot weigh one by one.
 THREAD_SIGNALS = {
     *("same_problem", "same_error", "with_same_error", "decisive", "subject", "words", "pairs", "open"),
     *("answer", "no_answer", "old_change", "repeated", "fits_report", "prose_length", "cites_issue"),
-    *("cites_change", "by_maintainer", "starter", "solves_same_error"),
+    *("cites_change", "by_maintainer", "starter", "solves_same_error", "near_copy"),
 }
 
 

@@ -37,7 +37,7 @@ fn a_remedy_that_the_reporter_has_tried_is_not_shown() {
 
 #[test]
 fn an_answer_that_several_threads_got_says_so() {
-    let remedy = "This is expected with a stale codec bundle. Please delete the codec bundle folder.";
+    let remedy = "This is expected with an old codec bundle. Please delete the codec bundle folder.";
     let tracker = Tracker::with((1..=3).map(|number| answered(number, remedy)));
     let report = tracker.write("report.txt", format!("{TITLE}\n\n{SYMBOL_ERROR}"));
     let comment = succeeds(tracker.run(&["explain", &report, "--format", "markdown"]));

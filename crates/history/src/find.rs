@@ -88,7 +88,7 @@ impl<'a> Finder<'a> {
         found.sort_by_key(|related| {
             let is_own = related.signals.has("own_resolution");
             let chance = (100.0 * related.chance) as u32;
-            Reverse(related.shown.then_some((is_own, related.strong, chance)))
+            Reverse(related.shown.then_some((is_own, related.resolution.solved, chance)))
         });
         let mut listed: Vec<Related> = Vec::new();
         for related in found {

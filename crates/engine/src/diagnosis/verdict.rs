@@ -19,7 +19,7 @@ pub struct Policy {
 impl Default for Policy {
     fn default() -> Self {
         Self {
-            least_chance: 0.65,
+            least_chance: 0.7,
             least_confidence: Confidence::Medium,
             history_alone: true,
         }

@@ -16,6 +16,8 @@ use crate::thread::Time;
 const SAME_ANSWER: f32 = 0.3;
 /// In a thread with no ending, a lighter passage is only talk. It is the weight of a plain pointer or cause.
 const LEAST_WEIGHT: f32 = 0.6;
+/// Lower log-odds say only that a passage is short or old.
+const LEAST_ODDS: f64 = -3.5;
 
 /// `benches/refit_passages.py` writes this file.
 static WEIGHTS: LazyLock<Weights> = LazyLock::new(|| {
@@ -92,12 +94,13 @@ impl Reader<'_> {
                 Some(best) => {
                     related.resolution = best.resolution.clone();
                     related.signals.add(&best.signals);
-                    // A change that was made long ago is in the reporter's release, unless they have the very error.
+                    // A change that was made long ago is in the reporter's release, unless they have the very problem.
+                    let is_sure = ["solves_same_error", "near_copy"].iter().any(|sign| related.signals.has(sign));
                     let is_change = best.resolution.status == Status::Fixed || best.resolution.via.is_some();
-                    if is_change && !related.signals.has("solves_same_error") {
+                    if is_change && !is_sure {
                         related.signals.set("old_change", best.signals.get("answer_age"));
                     }
-                    related.signals.set("answer", best.odds() as f32);
+                    related.signals.set("answer", best.odds().max(LEAST_ODDS) as f32);
                 }
                 // Its remedy is for another system, or has been tried.
                 None if related.resolution.solved => (related.shown, related.strong) = (false, false),
