@@ -13,6 +13,7 @@ const MIN_ERROR_SIMILARITY: f32 = 0.4;
 /// The least chance of being the same problem, for the same error and for nearly the same text. A lead over other
 /// candidates cannot show this in a small tracker.
 const WITH_SAME_ERROR: f32 = 0.12;
+const WITH_SPECIFIC_ERROR: f32 = 0.4;
 const AS_NEAR_COPY: f32 = 0.7;
 
 /// `with_same_error` is how many closed candidates have the report's error.
@@ -36,15 +37,16 @@ pub fn apply(candidate: &Ranked, with_same_error: usize, related: Related) -> Re
 fn signals(candidate: &Ranked, with_same_error: usize, related: &Related) -> Signals {
     let (features, resolution) = (&candidate.features, &related.resolution);
     let mut signals = Signals::default();
-    let least = match (candidate.near_copy, candidate.same_error) {
-        (true, _) => AS_NEAR_COPY,
-        (_, true) => WITH_SAME_ERROR,
-        _ => 0.001,
-    };
-    let same_problem = candidate.chance.clamp(least, 0.99);
     let is_specific = candidate.same_error
         && with_same_error <= MAX_WITH_SAME_ERROR
         && features.errors + features.comment_errors / 2.0 >= MIN_ERROR_SIMILARITY;
+    let least = [
+        (candidate.near_copy, AS_NEAR_COPY),
+        (is_specific, WITH_SPECIFIC_ERROR),
+        (candidate.same_error, WITH_SAME_ERROR),
+    ];
+    let least = least.iter().find(|(holds, _)| *holds);
+    let same_problem = candidate.chance.clamp(least.map_or(0.001, |(_, least)| *least), 0.99);
     signals.set("solves_same_error", is_specific && resolution.solved);
     signals.set("same_problem", (same_problem / (1.0 - same_problem)).ln());
     signals.set("same_error", candidate.same_error);

@@ -62,7 +62,9 @@ impl Related {
     /// Sets its `chance`, and holds it back if that is too low.
     pub fn decide(&mut self, report: &Signals, policy: &Policy) {
         self.chance = chance::of_thread(self, report);
-        self.shown &= self.chance >= SHARE_FOR_A_FURTHER_THREAD * policy.least_chance;
+        // A flood of reports makes an error look commonplace, and must not hide its one solved thread.
+        self.shown &= self.chance >= SHARE_FOR_A_FURTHER_THREAD * policy.least_chance
+            || self.signals.has("solves_same_error");
         self.strong &= self.shown && self.chance >= policy.least_chance;
     }
 }
