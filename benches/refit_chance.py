@@ -24,7 +24,7 @@ CASES = Path(__file__).parent.parent / "tests" / "cases"
 USEFUL = {"solves", "helps"}
 FOLDS = 10
 # The standard deviation of a weight before any verdict.
-SPREADS = {"cause": 0.6, "bias": 10.0, "chosen_case": 10.0}
+SPREADS = {"cause": 0.6, "near_copy": 0.3, "bias": 10.0, "chosen_case": 10.0}
 SPREAD = {"finding": 0.4, "thread": 0.7}
 # The cases were chosen for having an answer. This signal takes up that bias, and is left out of the result.
 CHOSEN = "chosen_case"

@@ -40,7 +40,7 @@ fn an_answer_that_several_threads_got_says_so() {
     let remedy = "This is expected with an old codec bundle. Please delete the codec bundle folder.";
     let tracker = Tracker::with((1..=3).map(|number| answered(number, remedy)));
     let report = tracker.write("report.txt", format!("{TITLE}\n\n{SYMBOL_ERROR}"));
-    let comment = succeeds(tracker.run(&["explain", &report, "--format", "markdown"]));
+    let comment = succeeds(tracker.run(&["explain", &report, "--repo", REPO, "--format", "markdown"]));
     assert!(comment.contains("answered this way in 3 threads"), "{comment}");
 }
 

@@ -17,7 +17,7 @@ const SAME_ANSWER: f32 = 0.3;
 /// In a thread with no ending, a lighter passage is only talk. It is the weight of a plain pointer or cause.
 const LEAST_WEIGHT: f32 = 0.6;
 /// Lower log-odds say only that a passage is short or old.
-const LEAST_ODDS: f64 = -3.5;
+const LEAST_ODDS: f64 = -3.0;
 
 /// `benches/refit_passages.py` writes this file.
 static WEIGHTS: LazyLock<Weights> = LazyLock::new(|| {
