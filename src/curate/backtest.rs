@@ -4,6 +4,7 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::diagnose::diagnose;
+use super::ending::{Compared, compare};
 use super::issues;
 use triage_engine::Project;
 use triage_engine::diagnosis::{Cause, Diagnosis, Evidence};
@@ -29,6 +30,9 @@ pub struct Change {
     pub after: Outcome,
     /// The line that the signature in question matches.
     pub line: String,
+    /// If the issue now gets a comment.
+    #[serde(flatten)]
+    pub compared: Option<Compared>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize)]
@@ -67,13 +71,15 @@ pub fn backtest(
 ) -> Result<Backtest> {
     let redactor = after.redactor();
     let compared = issues::map(history, repository, |thread| {
-        let outcome = |project| diagnose(thread.report(), project).map(Outcome::of);
-        let (before, after) = (outcome(before)?, outcome(after)?);
-        Ok((
-            before.would_comment,
-            after.would_comment,
-            Change::between(thread, before, after, redactor),
-        ))
+        let diagnosis = diagnose(thread.report(), after)?;
+        let before = Outcome::of(diagnose(thread.report(), before)?);
+        let after = Outcome::of(diagnosis.clone());
+        let comments = (before.would_comment, after.would_comment);
+        let mut change = Change::between(thread, before, after, redactor);
+        if let Some(change) = &mut change {
+            change.compared = compare(history, repository, thread, &diagnosis, redactor)?;
+        }
+        Ok((comments.0, comments.1, change))
     })?;
     Ok(Backtest {
         issues: compared.len(),
@@ -137,6 +143,7 @@ impl Change {
             title: redaction.redact(&thread.title),
             url: thread.url.clone(),
             change,
+            compared: None,
             before,
             after,
             line: line

@@ -2,6 +2,7 @@
 
 use anyhow::{Context, Result, bail, ensure};
 
+use super::answers::Answered;
 use super::diagnose::diagnose_text;
 use super::errors::{self, Layout};
 use super::message::{Level, Message};
@@ -11,9 +12,12 @@ use triage_engine::catalogue::signature::SignatureKind;
 use triage_engine::catalogue::{Catalogue, Limits, SourceFile};
 use triage_engine::diagnosis::{Diagnosis, Mark, MarkedLine};
 use triage_engine::pattern::Pattern;
+use triage_engine::redact::Redactor;
+use triage_engine::render::markdown::quiet_link;
 use triage_literals::pattern::{MIN_LITERAL, shortest};
 
 const MAX_EXAMPLE_BYTES: usize = 1000;
+const MAX_THREADS: usize = 5;
 
 pub struct Draft {
     id: String,
@@ -23,6 +27,12 @@ pub struct Draft {
     pub example: String,
     counterexample: String,
     is_warning: bool,
+    /// Conditions as TOML, and a remark on them.
+    needs: Vec<String>,
+    remark: String,
+    /// What the project answered, and where.
+    answer: String,
+    threads: Vec<String>,
     /// Signatures that claim the same words, and would otherwise keep them.
     pub supersedes: Vec<String>,
 }
@@ -94,6 +104,10 @@ impl Draft {
             pattern: pattern.source().to_owned(),
             counterexample: near_miss(message.labelled, &pattern),
             is_warning: message.level == Some(Level::Warning) && !is_question,
+            needs: Vec::from_iter(component(&example, &message).map(|name| format!("{{ line = '{name}' }}"))),
+            remark: String::new(),
+            answer: String::new(),
+            threads: Vec::new(),
             supersedes: rivals(id, &example, explained_by, catalogue),
             example,
         };
@@ -102,6 +116,35 @@ impl Draft {
             bail!("cannot draft `{id}`: {}", faults[0].message);
         }
         Ok(draft)
+    }
+
+    /// Starts from the answer that the suggestion's issues got.
+    pub fn with_answer(mut self, answered: &Answered, redactor: &Redactor) -> Self {
+        if let Some(word) = &answered.title_word {
+            self.pattern = format!(r"\b{word}");
+            self.needs = vec![format!("{{ title = '{}' }}", self.pattern)];
+            self.title = self.example.replace(['`', '{', '}'], "");
+            self.counterexample = "It works.".to_owned();
+            // With a body, the first line is a title.
+            let further = answered.condition.as_ref().map_or(word, |found| &found.word);
+            self.example += &format!("\n\n{further}");
+        }
+        if let Some(found) = &answered.condition {
+            let condition = format!(r"{{ report = '\b{}\b' }}", found.word);
+            self.remark = format!(
+                "# {condition} holds for {} issues that got this answer, and for {} others that match.\n",
+                found.in_group, found.in_others
+            );
+            self.needs.extend(answered.title_word.as_ref().map(|_| condition));
+        }
+        if let Some(typical) = answered.threads.first() {
+            let answer = redactor.redact(&typical.resolution.summary).replace('{', "(").replace('}', ")");
+            let is_paired = answer.matches('`').count().is_multiple_of(2);
+            self.answer = if is_paired { answer } else { answer.replace('`', "'") };
+        }
+        let threads = answered.threads.iter().take(MAX_THREADS);
+        self.threads = threads.map(|thread| quiet_link(&thread.resolution.url)).collect();
+        self
     }
 
     /// `schema` is the path of the JSON Schema, as seen from the file.
@@ -114,6 +157,10 @@ impl Draft {
         ]
         .map(|text| toml::Value::from(text.as_str()).to_string());
         let mut keys = String::from(if self.is_question { QUESTION_KEYS } else { "" });
+        keys += &self.remark;
+        if !self.needs.is_empty() {
+            keys += &format!("needs = [{}]\n", self.needs.join(", "));
+        }
         if self.is_warning {
             keys += "# The line calls itself a warning. Without this, that would keep the bot silent.\nprinted_as_warning = true\n";
         }
@@ -128,6 +175,12 @@ impl Draft {
         } else {
             ("usual-cause", CAUSE)
         };
+        let summary = format!("summary = {}", toml::Value::from(&*self.answer));
+        let mut texts = texts.replacen(r#"summary = """#, &summary, 1);
+        if !self.threads.is_empty() {
+            texts += "# The summary quotes the first of these threads. Read them, and put it in your own words.\n";
+            texts.extend(self.threads.iter().map(|url| format!("# {url}\n")));
+        }
         format!(
             r#"#:schema {schema}
 # Until the texts under [[causes]] are written, this matches but offers nothing and is never posted.
@@ -185,6 +238,15 @@ pub fn shape_of(message: &Message<'_>) -> Shape {
     Some(Shape::of(message.text))
         .filter(|shape| is_telling(&shape.words()))
         .unwrap_or_else(|| Shape::of(message.labelled))
+}
+
+/// A name in capitals just before the label or the message, such as `HWLOC`, says whose error it is.
+fn component<'a>(line: &'a str, message: &Message<'_>) -> Option<&'a str> {
+    let prefix = &line[..line.find(message.text)?];
+    let words = prefix.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
+    words.rev().take(2).find(|word| {
+        word.len() > 3 && word.bytes().all(|byte| byte.is_ascii_uppercase()) && Message::of(word).level.is_none()
+    })
 }
 
 /// The signatures that would keep the example from a new one, and those that they hide.

@@ -4,9 +4,11 @@
 //! generalises the rest. `suggest` groups by that shape and `draft` makes a pattern of it, so a
 //! draft matches the issues that its suggestion counted.
 
+pub mod answers;
 pub mod backtest;
 pub mod diagnose;
 pub mod draft;
+pub mod ending;
 pub mod errors;
 pub mod examples;
 mod frames;
@@ -19,3 +21,4 @@ mod scrub;
 mod shape;
 mod slot;
 pub mod suggest;
+mod telling;

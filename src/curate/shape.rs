@@ -164,7 +164,12 @@ impl Shape {
         };
         let mut kept = Vec::new();
         let mut count = 0;
-        for piece in self.0.into_iter().skip_while(|piece| !begins(piece)) {
+        let start = self.0.iter().position(begins).unwrap_or(self.0.len());
+        // The number in `1GB` belongs to the first word.
+        let is_glued = start > 0
+            && self.0[start - 1] == Piece::Wild(Slot::Number)
+            && self.0.get(start).and_then(Piece::literal).is_some_and(|text| text.starts_with(char::is_alphabetic));
+        for piece in self.0.into_iter().skip(start - usize::from(is_glued)) {
             let Piece::Literal(text) = piece else {
                 kept.push(piece);
                 continue;
@@ -267,6 +272,7 @@ mod tests {
                 "p2p I/O says \"index too large\"",
                 r#"p2p I/O says "index too large""#,
             ),
+            ("1GB Pages are off", r"(?<number>[\d.]+)GB Pages are off"),
             (
                 "height 12345678 is too low",
                 r"height (?<number>[\d.]+) is too low",

@@ -151,7 +151,8 @@ fn share_keys(issues: &mut [Issue]) {
         .collect();
     cores.sort_by_key(String::len);
     for sighting in issues.iter_mut().flat_map(|issue| &mut issue.errors) {
-        if let Some(core) = cores.iter().find(|core| sighting.key.contains(*core)) {
+        // Words after the core say what failed, and may make it another error.
+        if let Some(core) = cores.iter().find(|core| sighting.key.ends_with(*core)) {
             sighting.key.clone_from(core);
         }
     }
@@ -256,23 +257,23 @@ impl<'a> Group<'a> {
             .filter(|(_, sighting)| sighting.key == self.key)
             .max_by_key(merit)
             .expect("a group has a sighting");
-        let words = self
-            .key
-            .split(|c: char| !c.is_ascii_alphanumeric())
-            .filter(|word| !word.is_empty());
-        let stem = Some(words.take(NAME_WORDS).collect::<Vec<_>>().join("-"))
-            .filter(|stem| !stem.is_empty())
-            .unwrap_or_else(|| "error".to_owned());
-        let mut candidates = [stem.clone()]
-            .into_iter()
-            .chain((2..).map(|count: usize| format!("{stem}-{count}")));
         Suggestion {
-            name: candidates
-                .find(|name| names.insert(name.clone()))
-                .unwrap_or_default(),
+            name: unique_name(self.key, names),
             example: sighting.error.clone(),
             example_issue: issue.number,
             issues: self.issues.iter().copied().collect(),
         }
     }
+}
+
+/// Of the first words, with a number if another has that name.
+pub fn unique_name(key: &str, names: &mut HashSet<String>) -> String {
+    let words = key.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
+    let stem = Some(words.take(NAME_WORDS).collect::<Vec<_>>().join("-"))
+        .filter(|stem| !stem.is_empty())
+        .unwrap_or_else(|| "error".to_owned());
+    let mut candidates = [stem.clone()]
+        .into_iter()
+        .chain((2..).map(|count: usize| format!("{stem}-{count}")));
+    candidates.find(|name| names.insert(name.clone())).unwrap_or_default()
 }

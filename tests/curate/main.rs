@@ -1,5 +1,6 @@
 //! The curation commands, through the real binary.
 
+mod answers;
 mod backtest;
 mod browse;
 mod browser;

@@ -4,6 +4,7 @@
 //! say how each ended, `passages` chooses what to quote, `written` adds the starter and maintainers' resolutions, and `gate` and `find` decide
 //! what is shown. Everything here blocks, and a [`History`] can be shared between threads.
 
+mod answered;
 pub mod database;
 mod duplicate;
 mod find;
@@ -25,6 +26,7 @@ mod thread;
 mod word_list;
 mod written;
 
+pub use answered::Ending;
 pub use history::{History, INDEX_FOLDER};
 pub use import::import;
 pub use index::IndexState;

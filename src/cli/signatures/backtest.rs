@@ -13,6 +13,7 @@ use crate::cli::output::{self, Format};
 use crate::cli::place::Place;
 use crate::cli::project_args::ProjectArgs;
 use crate::curate::backtest::{Backtest, Change, ChangeKind, Outcome, backtest};
+use crate::curate::ending::{self, Compared};
 use triage_engine::catalogue::{Catalogue, SourceFile};
 use triage_engine::read::decode_text;
 use triage_engine::render::markdown::{inert, quiet_link};
@@ -164,6 +165,23 @@ fn summary(result: &Backtest, repo: &str) -> String {
     )
 }
 
+/// Empty if no thread of a changed comment has an answer.
+fn agreement(result: &Backtest) -> String {
+    match ending::agreement(result.changes.iter().filter_map(|change| change.compared.as_ref())) {
+        (_, 0) => String::new(),
+        (agree, all) => format!("The comment shares its words with the thread's own answer in {agree} of {all}.\n\n"),
+    }
+}
+
+fn ended(compared: &Compared) -> String {
+    let verdict = match compared.agrees {
+        Some(true) => "agrees",
+        Some(false) => "differs",
+        None => "no answer",
+    };
+    format!("chance {}, {verdict}: {}", compared.chance, compared.ending)
+}
+
 fn outcomes(change: &Change) -> [String; 2] {
     let describe = |outcome: &Outcome| {
         let findings = outcome.findings.iter().map(|found| {
@@ -188,7 +206,7 @@ fn outcomes(change: &Change) -> [String; 2] {
 }
 
 fn text(result: &Backtest, repo: &str) -> Result<String> {
-    let (mut out, room) = (String::new(), output::width().max(40) - 10);
+    let (mut out, room) = (agreement(result), output::width().max(40) - 10);
     for (heading, changes) in sections(result) {
         writeln!(out, "{heading}")?;
         for change in changes {
@@ -206,6 +224,9 @@ fn text(result: &Backtest, repo: &str) -> Result<String> {
                 clipped(&change.line, room),
                 ""
             )?;
+            if let Some(compared) = &change.compared {
+                writeln!(out, "{:10}{}", "", clipped(&ended(compared), room))?;
+            }
         }
         writeln!(out)?;
     }
@@ -213,13 +234,13 @@ fn text(result: &Backtest, repo: &str) -> Result<String> {
 }
 
 fn markdown(result: &Backtest, repo: &str) -> Result<String> {
-    let mut out = format!("### Signature backtest\n\n{}\n", summary(result, repo));
+    let mut out = format!("### Signature backtest\n\n{}{}\n", agreement(result), summary(result, repo));
     // Even in code, a bar would end the cell.
     let cell = |text: &str| inert(&clipped(text, MARKDOWN_CELL).replace('|', "¦"));
     for (heading, changes) in sections(result) {
         writeln!(
             out,
-            "\n#### {heading}\n\n| Issue | Line | Before | After |\n|---|---|---|---|"
+            "\n#### {heading}\n\n| Issue | Line | Before | After | Ending |\n|---|---|---|---|---|"
         )?;
         for change in changes.iter().take(MARKDOWN_ROWS) {
             let [before, after] = outcomes(change);
@@ -234,8 +255,9 @@ fn markdown(result: &Backtest, repo: &str) -> Result<String> {
             ));
             writeln!(
                 out,
-                "| {link} {} | {line} | {before} | {after} |",
-                cell(&change.title)
+                "| {link} {} | {line} | {before} | {after} | {} |",
+                cell(&change.title),
+                cell(&change.compared.as_ref().map(ended).unwrap_or_default())
             )?;
         }
         if changes.len() > MARKDOWN_ROWS {

@@ -11,11 +11,12 @@ use crate::cli::listing::printable;
 use crate::cli::place::Place;
 use crate::cli::project_args::ProjectArgs;
 use crate::cli::{output, progress};
+use crate::curate::answers::{Answered, suggest_with_answers};
 use crate::curate::diagnose::diagnose_with_lines;
 use crate::curate::draft::{Draft, decisive_line};
 use crate::curate::errors::Layout;
 use crate::curate::schema;
-use crate::curate::suggest::{LEAST_ISSUES, suggest};
+use crate::curate::suggest::LEAST_ISSUES;
 use triage_engine::catalogue::signature::Signature;
 use triage_engine::{Project, Report};
 use triage_history::Thread;
@@ -40,7 +41,7 @@ pub struct Args {
     /// An issue in the stored history
     #[arg(long, value_name = "NUMBER", group = "source")]
     issue: Option<u64>,
-    /// The name or the place of an error that `signatures suggest` lists
+    /// The name or the place of an error or a question that `signatures suggest` lists
     #[arg(long, value_name = "NAME", group = "source")]
     suggestion: Option<String>,
     /// The line to match, where an issue's title is line 1 [default: the decisive error]
@@ -60,6 +61,7 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<()> {
     let project = args.project.load(args.place.repo.as_deref())?;
+    let mut suggested = None;
     let (diagnosis, layout, chosen) = match &args.from {
         Some(path) => {
             let report = Report::saved(progress::input(path), None);
@@ -70,7 +72,9 @@ pub fn run(args: &Args) -> Result<()> {
             )
         }
         None => {
-            let (thread, line) = stored_issue(args, &project)?;
+            let thread;
+            (thread, suggested) = stored_issue(args, &project)?;
+            let line = suggested.as_ref().map(|found| found.suggestion.example.number);
             let diagnosis = diagnose_with_lines(thread.report(), &project)?;
             (
                 diagnosis,
@@ -79,6 +83,7 @@ pub fn run(args: &Args) -> Result<()> {
             )
         }
     };
+    let is_question = args.question || suggested.as_ref().is_some_and(|found| found.title_word.is_some());
     let lines = &diagnosis.lines;
     let line = match chosen {
         Some(number) => lines
@@ -96,9 +101,13 @@ pub fn run(args: &Args) -> Result<()> {
         &line.text,
         &report.join("\n"),
         on_the_line.and_then(|finding| finding.signature.as_deref()),
-        args.question,
+        is_question,
         project.catalogue(),
     )?;
+    let draft = match &suggested {
+        Some(answered) => draft.with_answer(answered, project.redactor()),
+        None => draft,
+    };
     let path = write(&draft, &args.dir, &args.id)?;
     if builtin::engine().catalogue().find(&args.id).is_some() {
         output::warn(&format!(
@@ -117,26 +126,26 @@ pub fn run(args: &Args) -> Result<()> {
         line.number,
         printable(&draft.example),
         printable(&draft.pattern),
-        if args.question { "references" } else { "fix" },
+        if is_question { "references" } else { "fix" },
         args.dir.display()
     ))
 }
 
-/// For a suggestion, also its line.
-fn stored_issue(args: &Args, project: &Project) -> Result<(Thread, Option<u64>)> {
+/// For a suggestion, also that.
+fn stored_issue(args: &Args, project: &Project) -> Result<(Thread, Option<Answered>)> {
     let (history, repository) = args.place.require()?;
-    let (number, line) = match args.issue {
+    let (number, suggested) = match args.issue {
         Some(number) => (number, None),
         None => {
             let wanted = args.suggestion.as_deref().unwrap_or_default();
-            let suggestions = suggest(&history, &repository, project, LEAST_ISSUES)?;
+            let suggestions = suggest_with_answers(&history, &repository, project, LEAST_ISSUES)?;
             let found = (1..).zip(suggestions).find(|(place, found)| {
-                found.name == wanted || wanted.parse::<usize>() == Ok(*place)
+                found.suggestion.name == wanted || wanted.parse::<usize>() == Ok(*place)
             });
             let (_, found) = found.with_context(|| {
                 format!("there is no suggestion `{wanted}`: see `triage signatures suggest`")
             })?;
-            (found.example_issue, Some(found.example.number))
+            (found.suggestion.example_issue, Some(found))
         }
     };
     let thread = history.store.thread(&repository, number)?;
@@ -144,7 +153,7 @@ fn stored_issue(args: &Args, project: &Project) -> Result<(Thread, Option<u64>)>
         thread.with_context(|| {
             format!("{}#{number} is not in the stored history", repository.name)
         })?,
-        line,
+        suggested,
     ))
 }
 

@@ -10,9 +10,10 @@ use crate::cli::listing::{Format, count, wrapped};
 use crate::cli::output;
 use crate::cli::place::Place;
 use crate::cli::project_args::ProjectArgs;
+use crate::curate::answers::{Answered, suggest_with_answers};
 use crate::curate::draft::shape_of;
 use crate::curate::message::Message;
-use crate::curate::suggest::{LEAST_ISSUES, Suggestion, suggest};
+use crate::curate::suggest::LEAST_ISSUES;
 use triage_engine::diagnosis::Related;
 use triage_engine::redact::Redactor;
 use triage_engine::render::{json, outcome};
@@ -21,7 +22,7 @@ const TEXT_LIMIT: usize = 20;
 const ISSUES_SHOWN: usize = 12;
 const RESOLUTIONS_SHOWN: usize = 3;
 
-/// Group the errors in a repository's history that no signature explains
+/// List the errors that no signature explains, and the questions that keep getting one answer
 #[derive(clap::Args)]
 pub struct Args {
     #[arg(long, value_enum, default_value_t)]
@@ -40,7 +41,10 @@ pub struct Args {
 
 #[derive(Serialize)]
 struct Listed<'a> {
+    /// `error`, or `question`: then `error` is a title.
+    kind: &'static str,
     error: String,
+    replies: usize,
     issues: &'a [u64],
     name: &'a str,
     pattern: String,
@@ -58,15 +62,16 @@ struct Example {
 pub fn run(args: &Args) -> Result<()> {
     let (history, repository) = args.place.require()?;
     let project = args.project.load(args.place.repo.as_deref())?;
-    let suggestions = suggest(&history, &repository, &project, args.min_issues)?;
+    let suggestions = suggest_with_answers(&history, &repository, &project, args.min_issues)?;
     let limit = args.limit.unwrap_or(if args.format == Format::Text {
         TEXT_LIMIT
     } else {
         usize::MAX
     });
     let mut listed = Vec::new();
-    for suggestion in suggestions.iter().take(limit) {
-        let threads = suggestion.issues.iter().rev().filter_map(|&number| {
+    for answered in suggestions.iter().take(limit) {
+        let is_other = |number: &&u64| answered.threads.iter().all(|thread| thread.number != **number);
+        let threads = answered.suggestion.issues.iter().rev().filter(is_other).filter_map(|&number| {
             history
                 .show(&repository, number, project.resolutions())
                 .transpose()
@@ -74,7 +79,7 @@ pub fn run(args: &Args) -> Result<()> {
         let mut solved: Vec<_> = threads.collect::<Result<_>>()?;
         solved.retain(|thread| thread.resolution.solved);
         solved.sort_by_key(|thread| thread.resolution.status as u8);
-        listed.push((suggestion, solved));
+        listed.push((answered, [answered.threads.clone(), solved].concat()));
     }
     match args.format {
         Format::Json => print_json(
@@ -93,17 +98,20 @@ pub fn run(args: &Args) -> Result<()> {
 }
 
 fn as_json<'a>(
-    suggestion: &'a Suggestion,
+    answered: &'a Answered,
     solved: &'a [Related],
     redactor: &Redactor,
 ) -> Listed<'a> {
+    let suggestion = &answered.suggestion;
     let example = &suggestion.example;
     let text = redactor.redact(&example.line);
     Listed {
+        kind: if answered.title_word.is_some() { "question" } else { "error" },
+        replies: answered.replies,
         error: redactor.redact(&example.message),
         issues: &suggestion.issues,
         name: &suggestion.name,
-        pattern: shape_of(&Message::of(&text)).pattern(),
+        pattern: (answered.title_word.clone()).unwrap_or_else(|| shape_of(&Message::of(&text)).pattern()),
         example: Example {
             issue: suggestion.example_issue,
             line: example.number,
@@ -114,7 +122,7 @@ fn as_json<'a>(
 }
 
 fn describe(
-    listed: &[(&Suggestion, Vec<Related>)],
+    listed: &[(&Answered, Vec<Related>)],
     total: usize,
     repo: &str,
     redactor: &Redactor,
@@ -124,7 +132,8 @@ fn describe(
     };
     let (mut out, width) = (String::new(), output::width().max(40));
     let row = |text: &str, indent: usize| clipped(&redactor.redact(text), width - indent);
-    for (rank, (suggestion, solved)) in (1..).zip(listed) {
+    for (rank, (answered, solved)) in (1..).zip(listed) {
+        let suggestion = &answered.suggestion;
         let issues = &suggestion.issues;
         let numbers: Vec<_> = issues
             .iter()
@@ -137,13 +146,17 @@ fn describe(
         } else {
             ""
         };
-        writeln!(out, "{rank:>2}. {}", row(&suggestion.example.message, 4))?;
+        let kind = answered.title_word.as_ref().map_or("", |_| "Question: ");
+        writeln!(out, "{rank:>2}. {}", row(&format!("{kind}{}", suggestion.example.message), 4))?;
         writeln!(
             out,
             "    {}: {}{more}",
             count(issues.len() as u64, "issue"),
             numbers.join(" ")
         )?;
+        if answered.replies > 0 {
+            writeln!(out, "    Replies that it would have saved: {}", answered.replies)?;
+        }
         for thread in solved.iter().take(RESOLUTIONS_SHOWN) {
             let quote = format!(
                 "#{} ({}) {}",
@@ -166,7 +179,7 @@ fn describe(
     writeln!(
         out,
         "Draft one: triage signatures new ID --repo {repo} --suggestion {}",
-        first.name
+        first.suggestion.name
     )?;
     Ok(out)
 }

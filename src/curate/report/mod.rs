@@ -11,6 +11,7 @@ use chrono::Datelike;
 use indicatif::ProgressBar;
 use serde::Serialize;
 
+use super::ending::{Compared, compare};
 use super::suggest::{LEAST_ISSUES, Suggestion, suggest};
 use crate::builtin;
 use triage_app::Recorded;
@@ -45,6 +46,8 @@ struct Issue {
     hit: Option<String>,
     #[serde(flatten)]
     comment: Option<Comment>,
+    /// For the comment of the replay.
+    compared: Option<Compared>,
 }
 
 #[derive(Serialize)]
@@ -102,9 +105,9 @@ impl Report {
             &builtin::engine(),
             project,
             |thread, diagnosis| {
-                report
-                    .issues
-                    .insert(thread.number, Issue::replayed(thread, diagnosis, project));
+                let mut issue = Issue::replayed(thread, diagnosis, project);
+                issue.compared = compare(history, repository, thread, diagnosis, project.redactor())?;
+                report.issues.insert(thread.number, issue);
                 progress.inc(1);
                 Ok(())
             },
@@ -236,6 +239,7 @@ impl Issue {
             excerpt,
             hit: None,
             comment: None,
+            compared: None,
         }
     }
 

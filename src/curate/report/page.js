@@ -14,6 +14,7 @@
  * @property {number} up
  * @property {number} down
  * @property {?string} ended
+ * @property {?{chance: number, ending: string, agrees: ?boolean}} compared
  */
 
 const PAGE = 25;
@@ -66,6 +67,11 @@ function article(entry) {
     element("h3", {}, entry.url ? element("a", { href: entry.url }, heading) : heading),
     element("pre", {}, entry.excerpt),
   );
+  if (entry.compared) {
+    const { chance, ending, agrees } = entry.compared;
+    const verdict = agrees === null ? "has no answer" : agrees ? "agrees" : "differs";
+    issue.append(element("p", { class: "details" }, `Chance ${chance} · The thread ${verdict}`), element("p", {}, ending));
+  }
   const reactions = entry.up + entry.down > 0 && `${entry.up} helpful, ${entry.down} unhelpful`;
   const details = [ORIGINS[entry.origin], entry.ended && `since ${entry.ended}`, entry.signature, reactions];
   const body = element("div", {});

@@ -8,6 +8,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use html_escape::{encode_double_quoted_attribute, encode_text};
 
 use super::{Origin, Report, Tally, chart};
+use crate::curate::ending::agreement;
 use triage_engine::redact::Redactor;
 
 const STYLE: &str = include_str!("page.css");
@@ -62,7 +63,9 @@ impl Report {
         let (up, down) = comments().fold((0, 0), |(up, down), comment| {
             (up + comment.up, down + comment.down)
         });
+        let (agree, known) = agreement(self.issues.values().filter_map(|issue| issue.compared.as_ref()));
         let figures = [
+            ("Agree with the ending", format!("{agree} <small>of {known}</small>")),
             ("Issues", issues.to_string()),
             (
                 "Answered",

@@ -74,6 +74,15 @@ impl Analyzer {
         self.extend(text, line);
     }
 
+    /// The words of a text, sorted.
+    pub fn terms(&mut self, text: &str) -> Vec<Term> {
+        let mut line = Line::default();
+        self.analyze(text, &mut line);
+        let mut terms: Vec<_> = line.words().collect();
+        terms.sort_unstable();
+        terms
+    }
+
     fn extend(&mut self, text: &str, line: &mut Line) {
         for chunk in text.split_ascii_whitespace() {
             let mut rest = without_location(chunk);

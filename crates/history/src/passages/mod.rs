@@ -7,7 +7,7 @@ use serde::Deserialize;
 use triage_engine::diagnosis::{Related, Resolution, Signals, Status};
 
 use crate::index::Rarity;
-use crate::index::analyzer::{Analyzer, Line, Term};
+use crate::index::analyzer::Analyzer;
 use crate::mining::Answer;
 use crate::rank::{Query, Vector};
 use crate::thread::Time;
@@ -15,7 +15,7 @@ use crate::thread::Time;
 /// From this cosine, two passages give the same answer.
 const SAME_ANSWER: f32 = 0.3;
 /// In a thread with no ending, a lighter passage is only talk. It is the weight of a plain pointer or cause.
-const LEAST_WEIGHT: f32 = 0.6;
+pub const LEAST_WEIGHT: f32 = 0.6;
 /// Lower log-odds say only that a passage is short or old.
 const LEAST_ODDS: f64 = -3.0;
 
@@ -122,7 +122,7 @@ impl Reader<'_> {
         question: &str,
     ) -> Passage {
         let (query, text) = (self.query, &resolution.summary);
-        let terms = self.terms(text);
+        let terms = self.analyzer.terms(text);
         let words = Vector::new(&terms, self.rarity);
         signals.add(&related.signals);
         signals.set("is_ending", resolution == related.resolution);
@@ -130,14 +130,14 @@ impl Reader<'_> {
         signals.set("fits_title", query.title.coverage(&[&terms]));
         signals.set("fits_error", query.quoted.coverage(&[&terms]));
         if !question.is_empty() {
-            let question = Vector::new(&self.terms(question), self.rarity);
+            let question = Vector::new(&self.analyzer.terms(question), self.rarity);
             signals.set("follows_up", true);
             signals.set("fits_question", query.words.cosine(&question));
         }
         // A model, a target or a release that the report does not name is a sign of another machine.
         let is_name = |word: &&str| word.len() > 2 && word.contains(|c: char| c.is_ascii_digit());
         let names: Vec<_> = text.split(' ').filter(is_name).collect();
-        let names = self.terms(&names.join(" "));
+        let names = self.analyzer.terms(&names.join(" "));
         let shared = names.iter().filter(|term| query.words.has(**term)).count();
         signals.set("shared_names", (shared as f32).ln_1p());
         signals.set("other_names", ((names.len() - shared) as f32).ln_1p());
@@ -152,15 +152,6 @@ impl Reader<'_> {
             resolution,
             signals,
         }
-    }
-
-    /// Sorted.
-    fn terms(&mut self, text: &str) -> Vec<Term> {
-        let mut line = Line::default();
-        self.analyzer.analyze(text, &mut line);
-        let mut terms: Vec<_> = line.words().collect();
-        terms.sort_unstable();
-        terms
     }
 }
 

@@ -102,7 +102,7 @@ impl Vector {
         found.is_ok()
     }
 
-    fn heaviest(&self, count: usize) -> Vec<(Term, f32)> {
+    pub fn heaviest(&self, count: usize) -> Vec<(Term, f32)> {
         let mut entries = self.entries.clone();
         entries.sort_by(|a, b| b.1.total_cmp(&a.1));
         entries.truncate(count);

@@ -135,6 +135,11 @@ impl Author {
         !self.login.is_empty() && self.login.eq_ignore_ascii_case(&other.login)
     }
 
+    /// Members whose membership is private appear as contributors.
+    pub fn is_of_project(&self) -> bool {
+        self.is_maintainer() || self.association == "CONTRIBUTOR"
+    }
+
     /// A hint only: a member or a collaborator may have no right to write, and a private member shows as neither.
     pub fn is_maintainer(&self) -> bool {
         matches!(
