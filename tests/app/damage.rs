@@ -59,7 +59,8 @@ fn a_damaged_database_stops_the_start_with_advice_that_works() {
     app.world().issue(old).updated_at -= chrono::TimeDelta::days(1);
     app.run();
     app.wait_until("it has synced", || !app.logged("synced").is_empty());
-    let harms: [(&str, fn(&Path)); 4] = [
+    type Harm = fn(&Path);
+    let harms: [(&str, Harm); 4] = [
         ("history.sqlite", cut_short),
         ("history.sqlite", |path| overwrite_page(path, 0)),
         ("app.sqlite", cut_short),
