@@ -325,7 +325,11 @@ fn replay_sees_no_later_confirmation_or_edit() {
         let mut related = replayed["related"].as_array().unwrap().iter();
         let then = related.find(|related| related["number"] == number).unwrap();
         // By then the first thread had its advice, and nobody had confirmed it.
-        let status = if number == 1 { "answered" } else { "unresolved" };
+        let status = if number == 1 {
+            "answered"
+        } else {
+            "unresolved"
+        };
         assert_eq!(then["resolution"]["status"], status);
     }
 }
@@ -387,4 +391,170 @@ fn any_text_gives_a_short_summary() {
             "{length} characters in #{number}"
         );
     }
+}
+
+#[test]
+fn a_plain_explanation_from_the_project_is_an_answer() {
+    assert_closed(&[
+        (
+            &[
+                (
+                    "maintainer",
+                    "The viewer reads its plugins once, at launch.",
+                ),
+                ("maintainer", "Closing this. Feel free to reopen it."),
+            ],
+            "answered",
+            1,
+            "at launch",
+        ),
+        (
+            &[(
+                "maintainer",
+                "Thanks for the report. Each window keeps its own copy of the tiles. Let me know if anything is unclear.",
+            )],
+            "answered",
+            1,
+            "own copy",
+        ),
+        (
+            &[
+                ("maintainer", "Each window keeps its own copy of the tiles."),
+                ("maintainer", "Closing due to inactivity."),
+            ],
+            "answered",
+            1,
+            "own copy",
+        ),
+        (
+            &[
+                ("maintainer", "Each window keeps its own copy of the tiles."),
+                ("passer", "My whole team is stuck because of this."),
+            ],
+            "answered",
+            1,
+            "own copy",
+        ),
+    ]);
+}
+
+#[test]
+fn a_verdict_stays_true_while_the_error_lasts() {
+    assert_closed(&[(
+        &[
+            ("maintainer", "We do not currently support 32-bit systems."),
+            ("reporter", "It still fails after a reboot."),
+        ],
+        "answered",
+        1,
+        "32-bit",
+    )]);
+}
+
+#[test]
+fn a_fix_may_be_on_its_way_to_a_release() {
+    assert_closed(&[(
+        &[("maintainer", "The fix will be included in 2.4.0.")],
+        "fixed",
+        1,
+        "2.4.0",
+    )]);
+}
+
+#[test]
+fn running_the_tracker_answers_nothing() {
+    assert_closed(&[
+        (
+            &[(
+                "maintainer",
+                "An internal ticket has been created to track this.",
+            )],
+            "unresolved",
+            0,
+            "",
+        ),
+        (
+            &[("maintainer", "Closing this due to lack of response.")],
+            "unresolved",
+            0,
+            "",
+        ),
+        (
+            &[
+                (
+                    "maintainer",
+                    "Try a newer driver. Could you attach the full log?",
+                ),
+                ("maintainer", "No reply in a month, so I am closing this."),
+            ],
+            "unresolved",
+            0,
+            "",
+        ),
+        (
+            &[
+                ("maintainer", "Is this still happening on your machine?"),
+                ("reporter", "We solved it, thanks."),
+            ],
+            "unresolved",
+            0,
+            "",
+        ),
+        (
+            &[(
+                "maintainer",
+                "This might be something in the graphics stack.",
+            )],
+            "unresolved",
+            0,
+            "",
+        ),
+    ]);
+}
+
+#[test]
+fn having_had_the_problem_is_no_remedy() {
+    assert_closed(&[
+        (
+            &[(
+                "passer",
+                "I had the same problem with `viewer 2.1`, it works now.",
+            )],
+            "unresolved",
+            0,
+            "",
+        ),
+        (
+            &[(
+                "passer",
+                "I had the same problem after updating. Thanks, the old laptop works fine.",
+            )],
+            "unresolved",
+            0,
+            "",
+        ),
+        (
+            &[(
+                "passer",
+                "I had the same problem, and deleting the `tiles` cache fixed it.",
+            )],
+            "confirmed",
+            1,
+            "tiles",
+        ),
+    ]);
+}
+
+#[test]
+fn only_a_verdict_is_a_plain_answer_in_an_open_thread() {
+    let verdict = "The pause on the first launch is intended.";
+    let talk = [("maintainer", verdict), ("reporter", "It is a long pause.")];
+    assert_quotes(&mined(open(1, &talk)), "answered", 1, "intended");
+    let remark = "Each window keeps its own copy of the tiles.";
+    assert_quotes(
+        &mined(open(1, &[("maintainer", remark)])),
+        "unresolved",
+        0,
+        "",
+    );
 }

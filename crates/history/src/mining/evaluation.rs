@@ -175,7 +175,12 @@ impl<'a> Evaluation<'a> {
             NAMED
         };
         all.retain(|&index| {
-            self.candidates[index].remedy.weight >= min_weight
+            let Candidate { post, remedy, .. } = self.candidates[index];
+            // "Is it still there?" cannot be what helped.
+            let only_asks = remedy.kind == RemedyKind::Statement
+                && self.posts[post].sentences[remedy.sentence].1.is_question;
+            remedy.weight >= min_weight
+                && !only_asks
                 && (is_explicit || !self.candidates[index].is_refuted)
         });
         let plausible = all
@@ -286,6 +291,10 @@ impl<'a> Evaluation<'a> {
             let candidate = &mut self.candidates[index];
             let is_change = candidate.remedy.kind.is_change();
             let is_outvoted = !post.by_reporter && candidate.confirmed_by.is_some() && !is_change;
+            // "It is not supported" stays true while the error lasts.
+            if candidate.remedy.kind == RemedyKind::Verdict && candidate.confirmed_by.is_none() {
+                continue;
+            }
             if !is_outvoted && (is_decisive || is_change && !is_late) {
                 candidate.is_refuted = true;
             } else if candidate.weight > PLAUSIBLE + DOUBTED {

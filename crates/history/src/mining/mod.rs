@@ -4,6 +4,7 @@
 //! `post` and `remedy` do that for a comment, `evaluation` weighs remedies against the replies that
 //! `targets` ties to them, and `quote` shortens the best one. `trust` says whose posts may be quoted,
 //! from the `risk` in them: their `addresses`, `installs` and phrases, and from a maintainer's `warning`.
+//! `plain` finds an answer that has no telling phrase, and drops a guess that was given up.
 //! `answers` lists every remedy that stands, so that a report can choose among them.
 
 mod addresses;
@@ -12,6 +13,7 @@ mod cues;
 mod evaluation;
 mod installs;
 mod passages;
+mod plain;
 mod post;
 mod quote;
 mod remedy;
@@ -102,9 +104,10 @@ fn ending(thread: &Thread, posts: &[Post], trust: &Trust, evaluation: &Evaluatio
     } else {
         MIN_WEIGHT_IF_OPEN
     };
-    let best = evaluation
-        .best(|post| trust.allows(post))
-        .filter(|best| best.weight >= min_weight);
+    let choose = |may_quote: &dyn Fn(usize) -> bool| {
+        plain::choose(posts, evaluation, thread.closed, min_weight, may_quote)
+    };
+    let best = choose(&|post| trust.allows(post));
     let quoted = best.map(|best| from_candidate(thread, posts, best));
     let closer = thread
         .closing_url
@@ -162,8 +165,7 @@ fn ending(thread: &Thread, posts: &[Post], trust: &Trust, evaluation: &Evaluatio
         };
     }
     quoted.unwrap_or_else(|| {
-        let withheld = evaluation.best(|_| true);
-        let why = if withheld.is_some_and(|best| best.weight >= min_weight) {
+        let why = if choose(&|_| true).is_some() {
             "No fix that a maintainer has checked is known."
         } else {
             why_unresolved(thread, posts, evaluation, went_stale)

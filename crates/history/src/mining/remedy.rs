@@ -95,9 +95,8 @@ impl Post<'_> {
             && !sentence.tokens.words.contains(" but ");
         let tells = names_it
             || self.has_found(place)
-            || [Cue::Action, Cue::Solution]
-                .iter()
-                .any(|cue| sentence.has(*cue));
+            || sentence.tells_an_action()
+            || sentence.has(Cue::Solution);
         is_fix && tells && !sentence.is_question && sentence.outcome != Some(Outcome::Fails)
     }
 
@@ -149,14 +148,21 @@ impl Post<'_> {
             + when(is_concrete, 0.4)
             + when(is_reasoned, 0.5)
             + when(
-                self.closes_early && self.by_project() && kind == RemedyKind::Statement,
+                self.closes_early
+                    && self.by_project()
+                    && kind == RemedyKind::Statement
+                    && !sentence.has(Cue::Guess),
                 1.3,
             )
             + when(self.by_project(), 0.3)
             + when(self.author.is_maintainer(), 0.4)
             - when(sentence.is_question, 0.5)
             - when(kind == RemedyKind::Verdict && !sentence.is_long(), 0.6)
-            - when(self.sentences().any(|sentence| sentence.asks), 0.6)
+            - when(
+                self.sentences()
+                    .any(|sentence| sentence.asks && !sentence.is_routine),
+                0.6,
+            )
             - when(self.is_to_other_user, 0.8)
             - when(self.has(Cue::Empty), 0.6);
         weight.min(NAMED - 0.1)

@@ -46,6 +46,8 @@ pub struct Sentence {
     pub is_question: bool,
     /// Whether it asks for logs or other facts.
     pub asks: bool,
+    /// Whether it is only about the running of the tracker.
+    pub is_routine: bool,
     pub outcome: Option<Outcome>,
 }
 
@@ -66,10 +68,12 @@ impl Sentence {
         let mut flags = text.split([' ', '`']).filter(|word| word.starts_with("--"));
         let asks = Cue::Asks.is_in(&tokens.words)
             || flags.any(|flag| Cue::Asks.is_in(&flag.replace('-', " ")));
+        let is_routine = Cue::Routine.is_in(&tokens.words);
         let mut sentence = Self {
             tokens,
             is_question,
             asks,
+            is_routine,
             outcome: None,
         };
         sentence.outcome = sentence.read_outcome();
@@ -174,6 +178,7 @@ impl Sentence {
     /// A remedy in the words of someone who is helping the reporter.
     pub fn suggested_remedy(&self) -> Option<RemedyKind> {
         if self.asks
+            || self.is_routine && self.has(Cue::Silence)
             || self.has(Cue::Empty) && !self.asserts(Cue::Verdict)
             || self.has(Cue::Filler)
             || matches!(self.outcome, Some(Outcome::Fails | Outcome::Reverted))
@@ -191,7 +196,31 @@ impl Sentence {
             .into_iter()
             .find(|&(cue, kind)| fits(kind) && self.has(cue));
         cued.map(|(_, kind)| kind)
-            .or(self.is_long().then_some(RemedyKind::Statement))
+            .or((self.is_long() && !self.is_routine).then_some(RemedyKind::Statement))
+    }
+
+    /// "I had the same problem after upgrading" tells how the error came, and not how it went.
+    pub fn tells_an_action(&self) -> bool {
+        let words = &self.tokens.words;
+        let Some(me_too) = Cue::MeToo.span(words) else {
+            return self.has(Cue::Action);
+        };
+        let (before, after) = (&words[..me_too.start], &words[me_too.end..]);
+        let breaks = [", ", " and ", " but ", " so ", " until "];
+        let mut next_clauses = breaks
+            .iter()
+            .filter_map(|word| Some(after.split_once(word)?.1));
+        Cue::Action.is_in(before) || next_clauses.any(|clause| Cue::Action.is_in(clause))
+    }
+
+    /// Whether it asks, promises or does not know. An offer of more help is none of these.
+    pub fn is_pending(&self) -> bool {
+        (self.asks || self.is_question || self.has(Cue::Empty)) && !self.is_routine
+    }
+
+    /// Whether it tells the reader something about the subject.
+    pub fn informs(&self) -> bool {
+        !self.is_question && !self.is_routine && self.is_long() && self.suggested_remedy().is_some()
     }
 
     /// Long enough to explain something.
