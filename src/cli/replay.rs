@@ -38,7 +38,12 @@ pub struct Args {
     #[arg(long, value_name = "FILE", hide_short_help = true)]
     features: Option<PathBuf>,
     /// Write every passage of the related threads to this file instead, to refit their choice
-    #[arg(long, value_name = "FILE", hide_short_help = true, conflicts_with = "features")]
+    #[arg(
+        long,
+        value_name = "FILE",
+        hide_short_help = true,
+        conflicts_with = "features"
+    )]
     passages: Option<PathBuf>,
     /// With `--format json`, add the signals that each chance was estimated from
     #[arg(long, hide_short_help = true)]

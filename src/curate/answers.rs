@@ -46,20 +46,30 @@ pub fn suggest_with_answers(
 ) -> Result<Vec<Answered>> {
     let errors = suggest(history, repository, project, least)?;
     let mut answers = history.common_answers(repository, least)?;
-    let issues = issues::map(history, repository, |thread| Ok((thread.number, Issue::of(thread))))?;
+    let issues = issues::map(history, repository, |thread| {
+        Ok((thread.number, Issue::of(thread)))
+    })?;
     let issues: Issues = issues.into_iter().collect();
     let mut names = errors.iter().map(|error| error.name.clone()).collect();
-    let of_errors = errors.into_iter().map(|error| of_error(error, &answers, &issues));
+    let of_errors = errors
+        .into_iter()
+        .map(|error| of_error(error, &answers, &issues));
     let mut all: Vec<_> = of_errors.collect();
     // An answer to an error that is listed is no question too.
     answers.retain(|threads| {
         let is_listed = |error: &Answered| {
-            let shared = threads.iter().filter(|thread| error.suggestion.issues.contains(&thread.number));
+            let shared = threads
+                .iter()
+                .filter(|thread| error.suggestion.issues.contains(&thread.number));
             2 * shared.count() > threads.len()
         };
         !all.iter().any(is_listed)
     });
-    all.extend(answers.into_iter().filter_map(|threads| of_question(threads, &issues, &mut names)));
+    all.extend(
+        answers
+            .into_iter()
+            .filter_map(|threads| of_question(threads, &issues, &mut names)),
+    );
     all.sort_by_key(|one| Reverse(one.replies));
     Ok(all)
 }
@@ -67,7 +77,8 @@ pub fn suggest_with_answers(
 impl Issue {
     fn of(thread: &Thread) -> Self {
         let authors = thread.comments.iter().map(|comment| &comment.author);
-        let replies = authors.filter(|author| author.is_of_project() && !author.bot && !author.is(&thread.author));
+        let replies = authors
+            .filter(|author| author.is_of_project() && !author.bot && !author.is(&thread.author));
         Self {
             title: thread.title.clone(),
             words: Words::of(thread),
@@ -78,11 +89,18 @@ impl Issue {
 
 fn of_error(suggestion: Suggestion, answers: &[Vec<Related>], issues: &Issues) -> Answered {
     let among = |threads: &Vec<Related>| {
-        let own = threads.iter().filter(|thread| suggestion.issues.contains(&thread.number));
+        let own = threads
+            .iter()
+            .filter(|thread| suggestion.issues.contains(&thread.number));
         own.cloned().collect::<Vec<_>>()
     };
-    let threads = answers.iter().map(among).filter(|threads| threads.len() > 1);
-    let threads = threads.min_by_key(|threads| Reverse(threads.len())).unwrap_or_default();
+    let threads = answers
+        .iter()
+        .map(among)
+        .filter(|threads| threads.len() > 1);
+    let threads = threads
+        .min_by_key(|threads| Reverse(threads.len()))
+        .unwrap_or_default();
     let [group, others] = split(&threads, suggestion.issues.iter(), issues);
     Answered {
         replies: replies(&suggestion.issues, issues),
@@ -94,14 +112,24 @@ fn of_error(suggestion: Suggestion, answers: &[Vec<Related>], issues: &Issues) -
 }
 
 /// None if no word tells its issues from the rest, so that no pattern could find them.
-fn of_question(threads: Vec<Related>, issues: &Issues, names: &mut HashSet<String>) -> Option<Answered> {
+fn of_question(
+    threads: Vec<Related>,
+    issues: &Issues,
+    names: &mut HashSet<String>,
+) -> Option<Answered> {
     let [group, others] = split(&threads, issues.keys(), issues);
     let (first, condition) = telling::of_question(&group, &others)?;
     let mut numbers: Vec<_> = threads.iter().map(|thread| thread.number).collect();
-    let mut asked = numbers.iter().filter_map(|number| issues.get_key_value(number));
+    let mut asked = numbers
+        .iter()
+        .filter_map(|number| issues.get_key_value(number));
     let (&example_issue, example) = asked.find(|(_, issue)| issue.words.is_titled(&first.word))?;
     numbers.sort_unstable();
-    let words: Vec<_> = [&first].into_iter().chain(&condition).map(|found| found.word.clone()).collect();
+    let words: Vec<_> = [&first]
+        .into_iter()
+        .chain(&condition)
+        .map(|found| found.word.clone())
+        .collect();
     Some(Answered {
         replies: replies(&numbers, issues),
         suggestion: Suggestion {
@@ -123,7 +151,11 @@ fn of_question(threads: Vec<Related>, issues: &Issues, names: &mut HashSet<Strin
 }
 
 /// The words of those issues that are among the threads, and of those that are not.
-fn split<'a, 'n>(threads: &[Related], numbers: impl Iterator<Item = &'n u64>, issues: &'a Issues) -> [Vec<&'a Words>; 2] {
+fn split<'a, 'n>(
+    threads: &[Related],
+    numbers: impl Iterator<Item = &'n u64>,
+    issues: &'a Issues,
+) -> [Vec<&'a Words>; 2] {
     let mut parts = [Vec::new(), Vec::new()];
     for (number, issue) in numbers.filter_map(|number| issues.get_key_value(number)) {
         let is_other = threads.iter().all(|thread| thread.number != *number);

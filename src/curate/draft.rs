@@ -104,7 +104,9 @@ impl Draft {
             pattern: pattern.source().to_owned(),
             counterexample: near_miss(message.labelled, &pattern),
             is_warning: message.level == Some(Level::Warning) && !is_question,
-            needs: Vec::from_iter(component(&example, &message).map(|name| format!("{{ line = '{name}' }}"))),
+            needs: Vec::from_iter(
+                component(&example, &message).map(|name| format!("{{ line = '{name}' }}")),
+            ),
             remark: String::new(),
             answer: String::new(),
             threads: Vec::new(),
@@ -126,7 +128,10 @@ impl Draft {
             self.title = self.example.replace(['`', '{', '}'], "");
             self.counterexample = "It works.".to_owned();
             // With a body, the first line is a title.
-            let further = answered.condition.as_ref().map_or(word, |found| &found.word);
+            let further = answered
+                .condition
+                .as_ref()
+                .map_or(word, |found| &found.word);
             self.example += &format!("\n\n{further}");
         }
         if let Some(found) = &answered.condition {
@@ -135,15 +140,25 @@ impl Draft {
                 "# {condition} holds for {} issues that got this answer, and for {} others that match.\n",
                 found.in_group, found.in_others
             );
-            self.needs.extend(answered.title_word.as_ref().map(|_| condition));
+            self.needs
+                .extend(answered.title_word.as_ref().map(|_| condition));
         }
         if let Some(typical) = answered.threads.first() {
-            let answer = redactor.redact(&typical.resolution.summary).replace('{', "(").replace('}', ")");
+            let answer = redactor
+                .redact(&typical.resolution.summary)
+                .replace('{', "(")
+                .replace('}', ")");
             let is_paired = answer.matches('`').count().is_multiple_of(2);
-            self.answer = if is_paired { answer } else { answer.replace('`', "'") };
+            self.answer = if is_paired {
+                answer
+            } else {
+                answer.replace('`', "'")
+            };
         }
         let threads = answered.threads.iter().take(MAX_THREADS);
-        self.threads = threads.map(|thread| quiet_link(&thread.resolution.url)).collect();
+        self.threads = threads
+            .map(|thread| quiet_link(&thread.resolution.url))
+            .collect();
         self
     }
 
@@ -243,9 +258,13 @@ pub fn shape_of(message: &Message<'_>) -> Shape {
 /// A name in capitals just before the label or the message, such as `HWLOC`, says whose error it is.
 fn component<'a>(line: &'a str, message: &Message<'_>) -> Option<&'a str> {
     let prefix = &line[..line.find(message.text)?];
-    let words = prefix.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
+    let words = prefix
+        .split(|c: char| !c.is_alphanumeric())
+        .filter(|word| !word.is_empty());
     words.rev().take(2).find(|word| {
-        word.len() > 3 && word.bytes().all(|byte| byte.is_ascii_uppercase()) && Message::of(word).level.is_none()
+        word.len() > 3
+            && word.bytes().all(|byte| byte.is_ascii_uppercase())
+            && Message::of(word).level.is_none()
     })
 }
 

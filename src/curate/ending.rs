@@ -29,7 +29,8 @@ pub fn compare(
         Some((lead.chance, texts.map(|text| format!("{text} ")).collect()))
     });
     let related = diagnosis.related.iter().find(|related| related.shown);
-    let lead = cause.or(related.map(|related| (related.chance, related.resolution.summary.clone())));
+    let lead =
+        cause.or(related.map(|related| (related.chance, related.resolution.summary.clone())));
     let Some((chance, said)) = lead.filter(|_| diagnosis.would_comment()) else {
         return Ok(None);
     };
@@ -44,5 +45,7 @@ pub fn compare(
 /// How many agree with their thread's answer, and how many threads have one.
 pub fn agreement<'a>(compared: impl Iterator<Item = &'a Compared>) -> (usize, usize) {
     let known = compared.filter_map(|one| one.agrees);
-    known.fold((0, 0), |(agree, all), agrees| (agree + usize::from(agrees), all + 1))
+    known.fold((0, 0), |(agree, all), agrees| {
+        (agree + usize::from(agrees), all + 1)
+    })
 }

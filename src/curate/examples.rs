@@ -97,7 +97,9 @@ fn run(
     expected_cause: Option<&String>,
 ) -> Result<Option<usize>, String> {
     let Diagnosis {
-        mut findings, matched, ..
+        mut findings,
+        matched,
+        ..
     } = diagnose_text(text, project);
     // A combination stands after the error, if the report has one.
     if signature.kind == SignatureKind::Combination {

@@ -168,7 +168,11 @@ impl Shape {
         // The number in `1GB` belongs to the first word.
         let is_glued = start > 0
             && self.0[start - 1] == Piece::Wild(Slot::Number)
-            && self.0.get(start).and_then(Piece::literal).is_some_and(|text| text.starts_with(char::is_alphabetic));
+            && self
+                .0
+                .get(start)
+                .and_then(Piece::literal)
+                .is_some_and(|text| text.starts_with(char::is_alphabetic));
         for piece in self.0.into_iter().skip(start - usize::from(is_glued)) {
             let Piece::Literal(text) = piece else {
                 kept.push(piece);

@@ -268,12 +268,16 @@ impl<'a> Group<'a> {
 
 /// Of the first words, with a number if another has that name.
 pub fn unique_name(key: &str, names: &mut HashSet<String>) -> String {
-    let words = key.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
+    let words = key
+        .split(|c: char| !c.is_ascii_alphanumeric())
+        .filter(|word| !word.is_empty());
     let stem = Some(words.take(NAME_WORDS).collect::<Vec<_>>().join("-"))
         .filter(|stem| !stem.is_empty())
         .unwrap_or_else(|| "error".to_owned());
     let mut candidates = [stem.clone()]
         .into_iter()
         .chain((2..).map(|count: usize| format!("{stem}-{count}")));
-    candidates.find(|name| names.insert(name.clone())).unwrap_or_default()
+    candidates
+        .find(|name| names.insert(name.clone()))
+        .unwrap_or_default()
 }

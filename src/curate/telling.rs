@@ -28,7 +28,8 @@ impl Words {
     pub fn of(thread: &Thread) -> Self {
         let split = |text: &str| -> BTreeSet<String> {
             let words = text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
-            let is_word = |word: &&str| word.len() >= MIN_LETTERS && word.starts_with(char::is_alphabetic);
+            let is_word =
+                |word: &&str| word.len() >= MIN_LETTERS && word.starts_with(char::is_alphabetic);
             words.filter(is_word).map(str::to_ascii_lowercase).collect()
         };
         let title = split(&thread.title);
@@ -69,7 +70,9 @@ pub fn of_question(group: &[&Words], others: &[&Words]) -> Option<(Telling, Opti
 /// A word anywhere in the post that most of the group has, and few of the others.
 pub fn condition(group: &[&Words], others: &[&Words]) -> Option<Telling> {
     let narrows = |found: &Telling| {
-        found.is_selective() && 2 * found.in_group > group.len() && 2 * found.in_others < others.len()
+        found.is_selective()
+            && 2 * found.in_group > group.len()
+            && 2 * found.in_others < others.len()
     };
     best(group, others, |words| &words.all, |_| true).filter(narrows)
 }
@@ -80,9 +83,16 @@ fn best(
     part: impl Fn(&Words) -> &BTreeSet<String>,
     is_allowed: impl Fn(&str) -> bool,
 ) -> Option<Telling> {
-    let count = |issues: &[&Words], word: &str| issues.iter().filter(|words| part(words).contains(word)).count();
+    let count = |issues: &[&Words], word: &str| {
+        issues
+            .iter()
+            .filter(|words| part(words).contains(word))
+            .count()
+    };
     let words: BTreeSet<&String> = group.iter().flat_map(|words| part(words)).collect();
-    let shared = words.into_iter().filter(|word| is_allowed(word) && count(group, word) > 1);
+    let shared = words
+        .into_iter()
+        .filter(|word| is_allowed(word) && count(group, word) > 1);
     let tellings = shared.map(|word| Telling {
         word: word.clone(),
         in_group: count(group, word),

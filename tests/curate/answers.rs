@@ -5,21 +5,47 @@ use std::fs;
 use serde_json::json;
 use triage_testkit::tracker::*;
 
-const ANSWER: &str = "You need to enable `lens_sidecar` in the preferences, since watermarks live in the sidecar.";
+const ANSWER: &str =
+    "You need to enable `lens_sidecar` in the preferences, since watermarks live in the sidecar.";
 
 fn tracker() -> Tracker {
-    let asked = ["Watermark is gone", "How to keep a watermark?", "No watermark on export"];
+    let asked = [
+        "Watermark is gone",
+        "How to keep a watermark?",
+        "No watermark on export",
+    ];
     let asked = (1..).zip(asked).map(|(number, title)| {
         issue(number, 2, title, "I cannot see it.").comment(3, "maintainer", ANSWER)
     });
     let other = issue(4, 2, "Watermark is blurred", "It is hard to read.");
-    let other = other.comment(3, "maintainer", "The workaround is to raise the thumbnail density.");
-    let errors = (5..=6).map(|number| issue(number, 2, "Stops", "```\nHWLOC ERROR: the spool has overflowed badly\n```"));
+    let other = other.comment(
+        3,
+        "maintainer",
+        "The workaround is to raise the thumbnail density.",
+    );
+    let errors = (5..=6).map(|number| {
+        issue(
+            number,
+            2,
+            "Stops",
+            "```\nHWLOC ERROR: the spool has overflowed badly\n```",
+        )
+    });
     Tracker::with(asked.chain([other]).chain(errors))
 }
 
 fn draft(tracker: &Tracker, suggestion: &str) -> String {
-    let args = ["signatures", "new", "drafted", "--dir", "own", "--repo", REPO, "--suggestion", suggestion];
+    let args = [
+        "signatures",
+        "new",
+        "drafted",
+        "--dir",
+        "own",
+        "--repo",
+        REPO,
+        "--suggestion",
+        suggestion,
+    ];
     succeeds(tracker.run(&args));
     fs::read_to_string(tracker.data_dir().with_file_name("own/drafted.toml")).unwrap()
 }
@@ -41,17 +67,32 @@ fn a_draft_keeps_the_name_of_the_component() {
 fn the_draft_starts_with_the_answer_and_its_backtest_shows_each_ending() {
     let tracker = tracker();
     let text = draft(&tracker, "1");
-    assert!(text.contains(ANSWER) && text.contains("/issues/2#issuecomment"), "{text}");
+    assert!(
+        text.contains(ANSWER) && text.contains("/issues/2#issuecomment"),
+        "{text}"
+    );
     let backtest = || tracker.json(&["signatures", "backtest", "own"]);
     assert_eq!(backtest()["comments_after"], 0);
 
-    tracker.write("own/drafted.toml", text.replace("references = []", "references = ['https://viewer.example/faq']"));
+    tracker.write(
+        "own/drafted.toml",
+        text.replace(
+            "references = []",
+            "references = ['https://viewer.example/faq']",
+        ),
+    );
     succeeds(tracker.run(&["signatures", "test", "own"]));
     let result = backtest();
     let changes = result["changes"].as_array().unwrap();
     let agreed: Vec<_> = changes.iter().map(|change| &change["agrees"]).collect();
     assert_eq!(json!(agreed), json!([true, true, true, false]));
-    assert_eq!((&changes[0]["chance"], &changes[0]["ending"]), (&json!(0.8), &json!(ANSWER)));
+    assert_eq!(
+        (&changes[0]["chance"], &changes[0]["ending"]),
+        (&json!(0.8), &json!(ANSWER))
+    );
     let printed = succeeds(tracker.run(&["signatures", "backtest", "own", "--repo", REPO]));
-    assert!(printed.lines().next().unwrap().contains("in 3 of 4"), "{printed}");
+    assert!(
+        printed.lines().next().unwrap().contains("in 3 of 4"),
+        "{printed}"
+    );
 }

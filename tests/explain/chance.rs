@@ -17,7 +17,10 @@ fn with_config(config: &str, report: &str) -> Value {
     std::fs::write(checkout.path().join(".github/triage.toml"), config).unwrap();
     let mut command = triage();
     command.args(["explain", "--format", "json", "--project"]);
-    json(&run_with_input(command.arg(checkout.path()), report.as_bytes()))
+    json(&run_with_input(
+        command.arg(checkout.path()),
+        report.as_bytes(),
+    ))
 }
 
 #[test]
@@ -33,15 +36,22 @@ fn a_guess_is_offered_and_not_posted() {
 fn a_reporter_who_gives_the_remedy_is_less_likely_to_be_helped() {
     let report = |words: &str| explain(&format!("The build fails\n\n{words}\n```\n{MISSING}\n```"));
     let asks = report("How can I get past this?");
-    let knows = report("This is because the headers are absent, and the workaround is to install them.");
+    let knows =
+        report("This is because the headers are absent, and the workaround is to install them.");
     assert!(chance(&knows) < chance(&asks));
 }
 
 #[test]
 fn the_config_sets_the_least_chance() {
     assert_eq!(explain(MISSING)["would_comment"], true);
-    assert_eq!(with_config("least_chance = 0.99", MISSING)["would_comment"], false);
-    let guess = with_config("least_confidence = \"low\"", "Segmentation fault (core dumped)");
+    assert_eq!(
+        with_config("least_chance = 0.99", MISSING)["would_comment"],
+        false
+    );
+    let guess = with_config(
+        "least_confidence = \"low\"",
+        "Segmentation fault (core dumped)",
+    );
     assert_eq!(guess["would_comment"], true);
 }
 

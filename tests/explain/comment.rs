@@ -38,7 +38,8 @@ fn it_shows_the_same_first_cause_as_json_and_folds_the_others() {
     let comment = comment(report);
     let (shown, folded) = comment.split_once("<details>").unwrap();
     assert!(
-        shown.contains("Possible cause") && shown.contains("**Or:**")
+        shown.contains("Possible cause")
+            && shown.contains("**Or:**")
             && shown.contains(first_cause(&explain(report))["summary"].as_str().unwrap())
     );
     assert!(folded.contains("Other possible causes") && folded.contains("automatic"));

@@ -61,7 +61,7 @@ fn past_thread(random: &mut fastrand::Rng) -> Related {
             upgrade: false,
             author: Some(Role::User),
             quoted_from: None,
- repeated_in: 0,
+            repeated_in: 0,
         },
         chance: 0.8,
         signals: Default::default(),

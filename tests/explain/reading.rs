@@ -6,7 +6,10 @@ use triage_testkit::command::explain;
 fn assert_leads_with(report: &str, line: &str) {
     let diagnosis = explain(report);
     let first = &diagnosis["findings"][0]["evidence"][0]["text"];
-    assert!(first.as_str().is_some_and(|text| text.contains(line)), "{diagnosis}");
+    assert!(
+        first.as_str().is_some_and(|text| text.contains(line)),
+        "{diagnosis}"
+    );
 }
 
 #[test]
@@ -16,9 +19,13 @@ fn any_programs_message_is_located() {
         "launch returned WIDGET_STATUS_NOT_READY",
         "[net] peer table could not be opened",
     ] {
-        assert_leads_with(&format!("It stops\n\nI get this every time:\n```\n{line}\n```"), line);
+        assert_leads_with(
+            &format!("It stops\n\nI get this every time:\n```\n{line}\n```"),
+            line,
+        );
     }
-    let quoted = "It stops\n\nWhen I press save it says \"the layer stack is not writable\" and closes.";
+    let quoted =
+        "It stops\n\nWhen I press save it says \"the layer stack is not writable\" and closes.";
     assert_leads_with(quoted, "layer stack");
 }
 
@@ -46,7 +53,10 @@ fn a_reproducer_is_not_its_output() {
 #[test]
 fn a_programs_own_message_outranks_its_exit_status() {
     for status in ["Segmentation fault (core dumped)", "Killed"] {
-        assert_leads_with(&format!("error: the tile index is damaged\n{status}"), "tile index");
+        assert_leads_with(
+            &format!("error: the tile index is damaged\n{status}"),
+            "tile index",
+        );
     }
 }
 

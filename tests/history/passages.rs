@@ -6,7 +6,9 @@ use triage_testkit::tracker::*;
 const TITLE: &str = "Viewer does not start";
 
 fn quoted(result: &Value) -> &str {
-    result["related"][0]["resolution"]["summary"].as_str().unwrap()
+    result["related"][0]["resolution"]["summary"]
+        .as_str()
+        .unwrap()
 }
 
 fn answered(number: u64, remedy: &str) -> Issue {
@@ -17,7 +19,11 @@ fn answered(number: u64, remedy: &str) -> Issue {
 fn the_passage_is_chosen_for_the_reporters_system() {
     let thread = answered(1, "The workaround is to run `brew reinstall tiles`.")
         .comment(4, "visitor", "I have this on Ubuntu.")
-        .comment(5, "maintainer", "There the workaround is to run `sudo apt install libtiles2`.");
+        .comment(
+            5,
+            "maintainer",
+            "There the workaround is to run `sudo apt install libtiles2`.",
+        );
     let tracker = Tracker::with([thread]);
     let error = SYMBOL_ERROR.replace("/usr/lib/libtiles.so", "libtiles");
     let on = |system| tracker.explain(&format!("{TITLE}\n\nOS: {system}\n\n{error}"));
@@ -28,7 +34,10 @@ fn the_passage_is_chosen_for_the_reporters_system() {
 
 #[test]
 fn a_remedy_that_the_reporter_has_tried_is_not_shown() {
-    let tracker = Tracker::with([answered(1, "The workaround is to run `viewer --reset-cache`.")]);
+    let tracker = Tracker::with([answered(
+        1,
+        "The workaround is to run `viewer --reset-cache`.",
+    )]);
     let report = format!("{TITLE}\n\n{SYMBOL_ERROR}\n\n");
     assert_eq!(shown(&tracker.explain(&report)), [1]);
     let tried = report + "I already tried `viewer --reset-cache` and it is the same.";
@@ -37,11 +46,16 @@ fn a_remedy_that_the_reporter_has_tried_is_not_shown() {
 
 #[test]
 fn an_answer_that_several_threads_got_says_so() {
-    let remedy = "This is expected with an old codec bundle. Please delete the codec bundle folder.";
+    let remedy =
+        "This is expected with an old codec bundle. Please delete the codec bundle folder.";
     let tracker = Tracker::with((1..=3).map(|number| answered(number, remedy)));
     let report = tracker.write("report.txt", format!("{TITLE}\n\n{SYMBOL_ERROR}"));
-    let comment = succeeds(tracker.run(&["explain", &report, "--repo", REPO, "--format", "markdown"]));
-    assert!(comment.contains("answered this way in 3 threads"), "{comment}");
+    let comment =
+        succeeds(tracker.run(&["explain", &report, "--repo", REPO, "--format", "markdown"]));
+    assert!(
+        comment.contains("answered this way in 3 threads"),
+        "{comment}"
+    );
 }
 
 #[test]
@@ -53,8 +67,12 @@ fn a_thread_that_was_closed_with_no_answer_is_not_shown() {
 
 #[test]
 fn a_long_command_is_quoted_whole() {
-    let flags: String = (0..20).map(|n| format!(" --disable-codec-{n:03}")).collect();
-    let remedy = format!("The workaround is to configure it like this:\n```\n./configure{flags} --last\n```");
+    let flags: String = (0..20)
+        .map(|n| format!(" --disable-codec-{n:03}"))
+        .collect();
+    let remedy = format!(
+        "The workaround is to configure it like this:\n```\n./configure{flags} --last\n```"
+    );
     let result = Tracker::with([answered(1, &remedy)]).explain(SYMBOL_ERROR);
     assert!(quoted(&result).ends_with("--last`"), "{result}");
 }

@@ -39,23 +39,38 @@ struct Given {
 
 impl History {
     /// The answers that the project gave in at least so many threads, each as its threads with the most typical first.
-    pub fn common_answers(&self, repository: &Repository, least: usize) -> Result<Vec<Vec<Related>>> {
+    pub fn common_answers(
+        &self,
+        repository: &Repository,
+        least: usize,
+    ) -> Result<Vec<Vec<Related>>> {
         let read = |snapshot: &Snapshot| {
             let (mut given, mut analyzer) = (Vec::new(), Analyzer::default());
             for thread in self.store.threads(repository)? {
-                given.extend(answers_of_project(&thread?, &mut analyzer, &snapshot.rarity));
+                given.extend(answers_of_project(
+                    &thread?,
+                    &mut analyzer,
+                    &snapshot.rarity,
+                ));
             }
             Ok(given)
         };
         let given = self.indexes.search(&self.store, repository, read)?;
         let related = |index: usize| {
-            let Given { number, resolution, .. } = &given[index];
+            let Given {
+                number, resolution, ..
+            } = &given[index];
             let resolution = resolution.clone();
             let related = self.show(repository, *number, &[]).transpose()?;
-            Some(related.map(|related| Related { resolution, ..related }))
+            Some(related.map(|related| Related {
+                resolution,
+                ..related
+            }))
         };
         let groups = cluster(&given, least).into_iter();
-        groups.map(|group| group.into_iter().filter_map(related).collect()).collect()
+        groups
+            .map(|group| group.into_iter().filter_map(related).collect())
+            .collect()
     }
 
     pub fn ending(&self, repository: &Repository, thread: &Thread, said: &str) -> Result<Ending> {
@@ -92,7 +107,11 @@ fn is_remedy(answer: &Answer) -> bool {
 fn answers_of_project(thread: &Thread, analyzer: &mut Analyzer, rarity: &Rarity) -> Vec<Given> {
     let lasts = |answer: &Answer| {
         let has = |name| answer.signals.has(name);
-        is_remedy(answer) && has("from_project") && !["from_reporter", "is_fix", "is_proposal"].into_iter().any(has)
+        is_remedy(answer)
+            && has("from_project")
+            && !["from_reporter", "is_fix", "is_proposal"]
+                .into_iter()
+                .any(has)
     };
     let answers = mine(thread, None).answers.into_iter().filter(lasts);
     let given = answers.map(|answer| Given {
@@ -111,9 +130,13 @@ fn cluster(given: &[Given], least: usize) -> Vec<Vec<usize>> {
         rarest(one).for_each(|term| holders.entry(term).or_default().push(index));
     }
     let star = |(centre, one): (usize, &Given)| {
-        let near: BTreeSet<usize> = rarest(one).flat_map(|term| &holders[&term]).copied().collect();
+        let near: BTreeSet<usize> = rarest(one)
+            .flat_map(|term| &holders[&term])
+            .copied()
+            .collect();
         let alike = near.into_iter().filter(|&other| {
-            given[other].number != one.number && one.words.cosine(&given[other].words) >= SAME_ANSWER
+            given[other].number != one.number
+                && one.words.cosine(&given[other].words) >= SAME_ANSWER
         });
         Vec::from_iter([centre].into_iter().chain(alike))
     };
@@ -122,7 +145,9 @@ fn cluster(given: &[Given], least: usize) -> Vec<Vec<usize>> {
     let mut taken = BTreeSet::new();
     stars.retain_mut(|star| {
         let (centre, mut numbers) = (star[0], BTreeSet::new());
-        star.retain(|&index| !taken.contains(&given[index].number) && numbers.insert(given[index].number));
+        star.retain(|&index| {
+            !taken.contains(&given[index].number) && numbers.insert(given[index].number)
+        });
         let is_kept = star.len() >= least.max(2) && star[0] == centre;
         if is_kept {
             taken.extend(numbers);

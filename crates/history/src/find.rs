@@ -25,6 +25,8 @@ pub(super) struct Finder<'a> {
     source: Option<(&'a History, Resolver<'a>)>,
     home: &'a str,
     analyzer: Analyzer,
+    /// Whether to read the threads that could not be shown too.
+    reads_all: bool,
 }
 
 /// The related threads of one repository, each with its passages.
@@ -49,14 +51,17 @@ impl<'a> Finder<'a> {
             source,
             home,
             analyzer: Analyzer::default(),
+            reads_all: true,
         })
     }
 
     /// What to offer a reader: the shown threads, then a few plausible ones.
-    pub fn offer(&mut self, query: &Query) -> Result<Vec<Related>> {
+    pub fn offer(mut self, query: &Query) -> Result<Vec<Related>> {
+        self.reads_all = false;
         let mut related = self.list(query)?;
         related.retain(|related| {
-            let is_plausible = related.score >= gate::MIN_CHANCE || related.signals.has("same_error");
+            let is_plausible =
+                related.score >= gate::MIN_CHANCE || related.signals.has("same_error");
             related.shown || is_plausible && !self.is_linked(query.diagnosis, related)
         });
         related.truncate(MAX_SHOWN + 2);
@@ -88,7 +93,11 @@ impl<'a> Finder<'a> {
         found.sort_by_key(|related| {
             let is_own = related.signals.has("own_resolution");
             let chance = (100.0 * related.chance) as u32;
-            Reverse(related.shown.then_some((is_own, related.resolution.solved, chance)))
+            Reverse(
+                related
+                    .shown
+                    .then_some((is_own, related.resolution.solved, chance)),
+            )
         });
         let mut listed: Vec<Related> = Vec::new();
         for related in found {
@@ -149,7 +158,7 @@ impl<'a> Finder<'a> {
             let search = |snapshot: &Snapshot| {
                 let terms = rank::Query::new(&mut self.analyzer, query.diagnosis, &snapshot.rarity);
                 let ranked = rank(snapshot, &terms, asker)?;
-                let threads = resolve(&ranked, resolver, &repository, asker)?;
+                let threads = resolve(&ranked, resolver, &repository, asker, self.reads_all)?;
                 let mut reader = Reader {
                     query: &terms,
                     rarity: &snapshot.rarity,
@@ -159,7 +168,11 @@ impl<'a> Finder<'a> {
                 };
                 Ok(read(&mut reader, threads))
             };
-            found.push(history.indexes.search(&history.store, &repository, search)?);
+            found.push(
+                history
+                    .indexes
+                    .search(&history.store, &repository, search)?,
+            );
         }
         Ok(found)
     }
@@ -170,7 +183,9 @@ impl<'a> Finder<'a> {
         let former = locate(&related.url).unwrap_or_default().0;
         let is_in = |text: &&String| {
             let names = [&related.repo, &former];
-            names.iter().any(|repo| links::mentions(text, self.home, repo, related.number))
+            names
+                .iter()
+                .any(|repo| links::mentions(text, self.home, repo, related.number))
         };
         [&excerpt.title, &excerpt.text].iter().any(is_in)
     }
@@ -182,12 +197,20 @@ fn resolve(
     resolver: &mut Resolver,
     repository: &Repository,
     asker: Asker,
+    reads_all: bool,
 ) -> Result<Threads> {
-    let with_same_error = ranked.iter().filter(|one| one.same_error && one.features.open == 0.0).count();
-    let (mut threads, mut answered) = (Threads::new(), false);
+    let with_same_error = ranked
+        .iter()
+        .filter(|one| one.same_error && one.features.open == 0.0)
+        .count();
+    let (mut threads, mut answered, mut passed_over) = (Threads::new(), false, 0);
     for candidate in ranked {
-        let is_full = threads.len() >= MAX_LISTED;
+        let is_full = threads.len() + passed_over >= MAX_LISTED;
         if is_full && (answered || !candidate.same_error) {
+            continue;
+        }
+        if !reads_all && !gate::is_plausible(candidate) {
+            passed_over += 1;
             continue;
         }
         let Some(related) = resolver.related(repository, candidate.number, asker.time)? else {

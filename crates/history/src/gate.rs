@@ -16,6 +16,13 @@ const WITH_SAME_ERROR: f32 = 0.12;
 const WITH_SPECIFIC_ERROR: f32 = 0.4;
 const AS_NEAR_COPY: f32 = 0.7;
 
+/// Below this, a thread is never shown, so only a replay mines it. Mining takes most of a query's time.
+const LEAST_PLAUSIBLE: f32 = 0.03;
+
+pub fn is_plausible(candidate: &Ranked) -> bool {
+    candidate.chance >= LEAST_PLAUSIBLE || candidate.same_error || candidate.near_copy
+}
+
 /// `with_same_error` is how many closed candidates have the report's error.
 pub fn apply(candidate: &Ranked, with_same_error: usize, related: Related) -> Related {
     let features = &candidate.features;
@@ -26,7 +33,7 @@ pub fn apply(candidate: &Ranked, with_same_error: usize, related: Related) -> Re
             true => candidate.chance.min(MIN_CHANCE / 2.0),
             false => candidate.chance,
         },
-        shown: !is_apart,
+        shown: is_plausible(candidate) && !is_apart,
         // The reporter knows their own thread.
         strong: !is_apart && features.same_author == 0.0,
         ..related
@@ -46,7 +53,9 @@ fn signals(candidate: &Ranked, with_same_error: usize, related: &Related) -> Sig
         (candidate.same_error, WITH_SAME_ERROR),
     ];
     let least = least.iter().find(|(holds, _)| *holds);
-    let same_problem = candidate.chance.clamp(least.map_or(0.001, |(_, least)| *least), 0.99);
+    let same_problem = candidate
+        .chance
+        .clamp(least.map_or(0.001, |(_, least)| *least), 0.99);
     signals.set("solves_same_error", is_specific && resolution.solved);
     signals.set("same_problem", (same_problem / (1.0 - same_problem)).ln());
     signals.set("same_error", candidate.same_error);

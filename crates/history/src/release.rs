@@ -115,7 +115,7 @@ mod tests {
                 release: None,
                 upgrade: false,
                 quoted_from: None,
- repeated_in: 0,
+                repeated_in: 0,
             };
             assert_eq!(
                 carrying(&releases, "a/b", number, &resolution).as_deref(),

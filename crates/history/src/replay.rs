@@ -112,8 +112,12 @@ impl History {
         };
         for thread in self.store.threads(repository)? {
             let thread = thread?;
-            let ending = self.show(repository, thread.number, &[])?.map(|own| own.resolution);
-            log.ending = ending.filter(|ending| ending.author.is_some()).map(|ending| ending.summary);
+            let ending = self
+                .show(repository, thread.number, &[])?
+                .map(|own| own.resolution);
+            log.ending = ending
+                .filter(|ending| ending.author.is_some())
+                .map(|ending| ending.summary);
             engine.diagnose(thread.report(), project, &mut log)?;
         }
         Ok(())

@@ -84,7 +84,10 @@ impl<'a> Resolver<'a> {
     /// The passages of a thread that [`related`](Self::related) has just given. None if the maintainers reword it.
     pub fn answers(&self, repository: &Repository, related: &Related) -> &[Answer] {
         let is_reworded = related.resolution.author.is_none()
-            && self.curated.iter().any(|file| file.number() == related.number);
+            && self
+                .curated
+                .iter()
+                .any(|file| file.number() == related.number);
         match self.mined.get(&(repository.id, related.number)) {
             Some((_, mined)) if !is_reworded => &mined.answers,
             _ => &[],

@@ -167,9 +167,16 @@ fn summary(result: &Backtest, repo: &str) -> String {
 
 /// Empty if no thread of a changed comment has an answer.
 fn agreement(result: &Backtest) -> String {
-    match ending::agreement(result.changes.iter().filter_map(|change| change.compared.as_ref())) {
+    match ending::agreement(
+        result
+            .changes
+            .iter()
+            .filter_map(|change| change.compared.as_ref()),
+    ) {
         (_, 0) => String::new(),
-        (agree, all) => format!("The comment shares its words with the thread's own answer in {agree} of {all}.\n\n"),
+        (agree, all) => format!(
+            "The comment shares its words with the thread's own answer in {agree} of {all}.\n\n"
+        ),
     }
 }
 
@@ -234,7 +241,11 @@ fn text(result: &Backtest, repo: &str) -> Result<String> {
 }
 
 fn markdown(result: &Backtest, repo: &str) -> Result<String> {
-    let mut out = format!("### Signature backtest\n\n{}{}\n", agreement(result), summary(result, repo));
+    let mut out = format!(
+        "### Signature backtest\n\n{}{}\n",
+        agreement(result),
+        summary(result, repo)
+    );
     // Even in code, a bar would end the cell.
     let cell = |text: &str| inert(&clipped(text, MARKDOWN_CELL).replace('|', "¦"));
     for (heading, changes) in sections(result) {

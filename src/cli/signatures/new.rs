@@ -74,7 +74,9 @@ pub fn run(args: &Args) -> Result<()> {
         None => {
             let thread;
             (thread, suggested) = stored_issue(args, &project)?;
-            let line = suggested.as_ref().map(|found| found.suggestion.example.number);
+            let line = suggested
+                .as_ref()
+                .map(|found| found.suggestion.example.number);
             let diagnosis = diagnose_with_lines(thread.report(), &project)?;
             (
                 diagnosis,
@@ -83,7 +85,10 @@ pub fn run(args: &Args) -> Result<()> {
             )
         }
     };
-    let is_question = args.question || suggested.as_ref().is_some_and(|found| found.title_word.is_some());
+    let is_question = args.question
+        || suggested
+            .as_ref()
+            .is_some_and(|found| found.title_word.is_some());
     let lines = &diagnosis.lines;
     let line = match chosen {
         Some(number) => lines

@@ -70,12 +70,23 @@ pub fn run(args: &Args) -> Result<()> {
     });
     let mut listed = Vec::new();
     for answered in suggestions.iter().take(limit) {
-        let is_other = |number: &&u64| answered.threads.iter().all(|thread| thread.number != **number);
-        let threads = answered.suggestion.issues.iter().rev().filter(is_other).filter_map(|&number| {
-            history
-                .show(&repository, number, project.resolutions())
-                .transpose()
-        });
+        let is_other = |number: &&u64| {
+            answered
+                .threads
+                .iter()
+                .all(|thread| thread.number != **number)
+        };
+        let threads = answered
+            .suggestion
+            .issues
+            .iter()
+            .rev()
+            .filter(is_other)
+            .filter_map(|&number| {
+                history
+                    .show(&repository, number, project.resolutions())
+                    .transpose()
+            });
         let mut solved: Vec<_> = threads.collect::<Result<_>>()?;
         solved.retain(|thread| thread.resolution.solved);
         solved.sort_by_key(|thread| thread.resolution.status as u8);
@@ -97,21 +108,22 @@ pub fn run(args: &Args) -> Result<()> {
     }
 }
 
-fn as_json<'a>(
-    answered: &'a Answered,
-    solved: &'a [Related],
-    redactor: &Redactor,
-) -> Listed<'a> {
+fn as_json<'a>(answered: &'a Answered, solved: &'a [Related], redactor: &Redactor) -> Listed<'a> {
     let suggestion = &answered.suggestion;
     let example = &suggestion.example;
     let text = redactor.redact(&example.line);
     Listed {
-        kind: if answered.title_word.is_some() { "question" } else { "error" },
+        kind: if answered.title_word.is_some() {
+            "question"
+        } else {
+            "error"
+        },
         replies: answered.replies,
         error: redactor.redact(&example.message),
         issues: &suggestion.issues,
         name: &suggestion.name,
-        pattern: (answered.title_word.clone()).unwrap_or_else(|| shape_of(&Message::of(&text)).pattern()),
+        pattern: (answered.title_word.clone())
+            .unwrap_or_else(|| shape_of(&Message::of(&text)).pattern()),
         example: Example {
             issue: suggestion.example_issue,
             line: example.number,
@@ -147,7 +159,11 @@ fn describe(
             ""
         };
         let kind = answered.title_word.as_ref().map_or("", |_| "Question: ");
-        writeln!(out, "{rank:>2}. {}", row(&format!("{kind}{}", suggestion.example.message), 4))?;
+        writeln!(
+            out,
+            "{rank:>2}. {}",
+            row(&format!("{kind}{}", suggestion.example.message), 4)
+        )?;
         writeln!(
             out,
             "    {}: {}{more}",
@@ -155,7 +171,11 @@ fn describe(
             numbers.join(" ")
         )?;
         if answered.replies > 0 {
-            writeln!(out, "    Replies that it would have saved: {}", answered.replies)?;
+            writeln!(
+                out,
+                "    Replies that it would have saved: {}",
+                answered.replies
+            )?;
         }
         for thread in solved.iter().take(RESOLUTIONS_SHOWN) {
             let quote = format!(

@@ -106,7 +106,8 @@ impl Report {
             project,
             |thread, diagnosis| {
                 let mut issue = Issue::replayed(thread, diagnosis, project);
-                issue.compared = compare(history, repository, thread, diagnosis, project.redactor())?;
+                issue.compared =
+                    compare(history, repository, thread, diagnosis, project.redactor())?;
                 report.issues.insert(thread.number, issue);
                 progress.inc(1);
                 Ok(())
@@ -134,7 +135,12 @@ impl Report {
     fn record(&mut self, remark: &Recorded, project: &Project) {
         let redactor = project.redactor();
         // It may have been merged into another since.
-        let current = |id: &String| project.full_catalogue().find(id).map_or(id.clone(), |entry| entry.id.to_string());
+        let current = |id: &String| {
+            project
+                .full_catalogue()
+                .find(id)
+                .map_or(id.clone(), |entry| entry.id.to_string())
+        };
         let signature = remark.signature.as_ref().map(current);
         if let Some(signature) = &signature {
             let (up, down) = self.reactions.entry(signature.clone()).or_default();

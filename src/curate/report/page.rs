@@ -63,9 +63,16 @@ impl Report {
         let (up, down) = comments().fold((0, 0), |(up, down), comment| {
             (up + comment.up, down + comment.down)
         });
-        let (agree, known) = agreement(self.issues.values().filter_map(|issue| issue.compared.as_ref()));
+        let (agree, known) = agreement(
+            self.issues
+                .values()
+                .filter_map(|issue| issue.compared.as_ref()),
+        );
         let figures = [
-            ("Agree with the ending", format!("{agree} <small>of {known}</small>")),
+            (
+                "Agree with the ending",
+                format!("{agree} <small>of {known}</small>"),
+            ),
             ("Issues", issues.to_string()),
             (
                 "Answered",

@@ -243,7 +243,10 @@ impl<'a> Checker<'a> {
             );
         }
         match signature.kind {
-            SignatureKind::Error | SignatureKind::Symptom | SignatureKind::Combination | SignatureKind::Question => self.advise(
+            SignatureKind::Error
+            | SignatureKind::Symptom
+            | SignatureKind::Combination
+            | SignatureKind::Question => self.advise(
                 !cause_ids.is_empty(),
                 id,
                 "there is no cause: write one under `[[causes]]`",
@@ -363,8 +366,14 @@ impl<'a> Checker<'a> {
             };
             self.advise(cause.has_remedy(kind), id, lacks);
         }
-        let is_percentage = cause.percent_true.is_none_or(|percent| (1..100).contains(&percent));
-        self.require(is_percentage, "percent_true", "`percent_true` must be from 1 to 99");
+        let is_percentage = cause
+            .percent_true
+            .is_none_or(|percent| (1..100).contains(&percent));
+        self.require(
+            is_percentage,
+            "percent_true",
+            "`percent_true` must be from 1 to 99",
+        );
         if let Some(release) = &cause.fixed_in {
             let message = "`fixed_in` must be a version, such as \"2.3\"";
             self.require(crate::version::parse(release).is_some(), release, message);

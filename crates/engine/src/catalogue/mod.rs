@@ -282,7 +282,9 @@ impl Catalogue {
     }
 
     pub fn added_table(&self, name: &str) -> Option<&[Row]> {
-        let rows = self.added().find_map(|signature| signature.tables.get(name));
+        let rows = self
+            .added()
+            .find_map(|signature| signature.tables.get(name));
         rows.map(Vec::as_slice)
     }
 

@@ -99,7 +99,8 @@ impl Signature {
         let of_causes = self.causes.iter().flat_map(CauseEntry::conditions);
         let rules = self.facts.values().flat_map(|fact| &fact.rules);
         let own = self.needs.iter().chain(&self.excludes);
-        own.chain(of_causes).chain(rules.map(|rule| &rule.condition))
+        own.chain(of_causes)
+            .chain(rules.map(|rule| &rule.condition))
     }
 }
 

@@ -178,14 +178,17 @@ fn weigh<'a>(
     let steps = texts.fix.iter().filter(applies);
     let steps = steps.filter_map(|step| fill(&step.text, step.when.as_ref()));
     let upgrade = fixed_in.map(|release| Text::written(&format!("Upgrade to {release} or later.")));
-    let (fitting, foreign): (Vec<_>, Vec<_>) =
-        upgrade.into_iter().chain(steps).partition(|step| contradiction(step).is_none());
+    let (fitting, foreign): (Vec<_>, Vec<_>) = upgrade
+        .into_iter()
+        .chain(steps)
+        .partition(|step| contradiction(step).is_none());
     let of_all_steps = || contradiction(foreign.first().filter(|_| fitting.is_empty())?);
     if let Some(fact) = contradiction(&summary).or_else(of_all_steps) {
         return Err(Withheld::Contradicted(fact));
     }
-    let (tried, fix): (Vec<_>, Vec<_>) =
-        fitting.into_iter().partition(|step| was_tried(&step.plain(), scope));
+    let (tried, fix): (Vec<_>, Vec<_>) = fitting
+        .into_iter()
+        .partition(|step| was_tried(&step.plain(), scope));
     if fix.is_empty() && !tried.is_empty() {
         return Err(Withheld::Tried);
     }

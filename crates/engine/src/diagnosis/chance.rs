@@ -34,7 +34,9 @@ impl Diagnosis {
             let is_error = !finding.causes.is_empty() && !finding.signals.has("combination");
             finding.signals.set("not_first", follows_cause && is_error);
             finding.signals.set("seen_before", place == 0 && is_known);
-            finding.signals.set("starter_fits", place == 0 && has_starter);
+            finding
+                .signals
+                .set("starter_fits", place == 0 && has_starter);
             finding.chance = of_finding(finding, &self.signals);
             follows_cause |= !finding.causes.is_empty();
         }

@@ -24,7 +24,8 @@ pub fn find<'a>(
     let entries = catalogue.entries().iter().enumerate();
     let found = entries.filter_map(|(index, entry)| {
         let signature = entry.combination()?;
-        let own = (!entry.is_built_in()).then(|| facts.whole_report().of_signature(entry, catalogue));
+        let own =
+            (!entry.is_built_in()).then(|| facts.whole_report().of_signature(entry, catalogue));
         let scope = own.as_ref().unwrap_or(&shared);
         let supports = scope
             .require(&signature.needs, &signature.excludes)
@@ -34,7 +35,9 @@ pub fn find<'a>(
         if !(has_failed || scan.title().is_some() && origins.contains(&TITLE)) {
             return None;
         }
-        let mut lines = origins.into_iter().filter_map(|origin| value_at(origin, scan));
+        let mut lines = origins
+            .into_iter()
+            .filter_map(|origin| value_at(origin, scan));
         let (window, line) = lines.next()?;
         let hit = Hit {
             entry: index,

@@ -89,7 +89,11 @@ fn weigh(scan: &Scan, scale: &Scale<'_>, window: &Window, index: usize) -> Optio
         .filter(|(holds, _)| *holds)
         .map(|(_, weight)| weight)
         .sum();
-    (weight > 0 && !says(&SOURCE_CODE, message) && !says(&NO_COMPLAINT, message) && !is_command(message)).then_some(place + weight)
+    (weight > 0
+        && !says(&SOURCE_CODE, message)
+        && !says(&NO_COMPLAINT, message)
+        && !is_command(message))
+    .then_some(place + weight)
 }
 
 fn last_sentence(text: &str) -> &str {

@@ -41,7 +41,10 @@ pub fn of_group<'a>(
         _ if ranking.offered.is_empty() => Some(Lack::NoCause),
         _ if group.is_doubtful => Some(Lack::Doubtful),
         SignatureKind::Symptom if !ranking.is_confirmed => Some(Lack::Unconfirmed),
-        SignatureKind::Error | SignatureKind::Symptom | SignatureKind::Combination | SignatureKind::Question => None,
+        SignatureKind::Error
+        | SignatureKind::Symptom
+        | SignatureKind::Combination
+        | SignatureKind::Question => None,
         _ => Some(Lack::Kind),
     };
     let confidence = match lack {

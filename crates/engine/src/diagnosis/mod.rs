@@ -90,7 +90,10 @@ pub(crate) fn run_stages(
         && !findings[0].signals.has("confirmed")
     {
         let title = "The program's last message";
-        findings.insert(0, finding::of_line(title, message.window, &message.span, scan));
+        findings.insert(
+            0,
+            finding::of_line(title, message.window, &message.span, scan),
+        );
     }
     merge_into_proven(&mut findings);
     let (intent, tells_of_failure) = intent::read(knowledge, scan, !findings.is_empty());
@@ -118,7 +121,9 @@ pub(crate) fn run_stages(
     }
     if intent == Intent::Help {
         let has_failed = tells_of_failure || findings.iter().any(|one| !one.incidental);
-        findings.extend(combinations::find(catalogue, scan, &facts, has_failed, &mut trace));
+        findings.extend(combinations::find(
+            catalogue, scan, &facts, has_failed, &mut trace,
+        ));
     }
     let system = match groups.first() {
         Some(first) => first.own[0].scope.system(),

@@ -77,9 +77,13 @@ impl<'m, 'a> Group<'m, 'a> {
         let status = self.own[0];
         let lines = status.position().saturating_sub(LAST_MESSAGE_LINES)..status.position();
         let messages = self.folded.iter().copied().filter(|found| {
-            found.signature.kind == SignatureKind::Unknown && !found.in_title && lines.contains(&found.position())
+            found.signature.kind == SignatureKind::Unknown
+                && !found.in_title
+                && lines.contains(&found.position())
         });
-        messages.max_by_key(|found| found.position()).filter(|_| status.signature.exit_status && !self.is_titled)
+        messages
+            .max_by_key(|found| found.position())
+            .filter(|_| status.signature.exit_status && !self.is_titled)
     }
 
     fn set_aside(&self, outcome: &Outcome<'_, '_>, trace: &mut Trace<'_>) {

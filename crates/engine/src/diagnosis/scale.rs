@@ -76,7 +76,9 @@ impl<'a> Scale<'a> {
     /// Whether the run seems to have gone on in spite of it.
     pub fn doubts(&self, found: &Match<'_>) -> bool {
         found.signature.kind != SignatureKind::Question
-            && (is_warning(found) || is_in_source_code(found) || self.is_beside_the_point(found.position()))
+            && (is_warning(found)
+                || is_in_source_code(found)
+                || self.is_beside_the_point(found.position()))
     }
 
     /// Whether the line is in an aside, or in a step of a CI job that did not fail.

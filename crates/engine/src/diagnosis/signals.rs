@@ -46,7 +46,10 @@ impl Signals {
 
     /// The sum of each one times its weight.
     pub fn weigh(&self, weights: &HashMap<String, f64>) -> f64 {
-        let terms = self.0.iter().filter_map(|(name, value)| Some(weights.get(name)? * f64::from(*value)));
+        let terms = self
+            .0
+            .iter()
+            .filter_map(|(name, value)| Some(weights.get(name)? * f64::from(*value)));
         terms.sum()
     }
 
@@ -76,7 +79,9 @@ pub(super) fn of_report(knowledge: &Knowledge, scan: &Scan) -> Signals {
     // Someone who writes much has usually looked into it.
     signals.set(
         "prose_length",
-        (1.0 + facts.prose().text().len() as f32 / 300.0).ln().min(MAX_PROSE_LENGTH),
+        (1.0 + facts.prose().text().len() as f32 / 300.0)
+            .ln()
+            .min(MAX_PROSE_LENGTH),
     );
     signals
 }
@@ -98,7 +103,10 @@ pub(super) fn of_finding(
         &format!("cause.{}.{}", decisive.signature.id, cause.id),
         true,
     );
-    signals.set("combination", decisive.signature.kind == SignatureKind::Combination);
+    signals.set(
+        "combination",
+        decisive.signature.kind == SignatureKind::Combination,
+    );
     signals.set(
         "unconfirmed_symptom",
         matches!(lack, Some(Lack::Unconfirmed)),
@@ -113,9 +121,16 @@ pub(super) fn of_finding(
     signals.set("has_reason", !cause.because.is_empty());
     let is_level = |second: &Offered<'_>| second.cause.score == cause.score;
     let is_usual = first.percent_true >= Some(USUAL);
-    signals.set("tied", !is_usual && ranking.offered.get(1).is_some_and(is_level));
+    signals.set(
+        "tied",
+        !is_usual && ranking.offered.get(1).is_some_and(is_level),
+    );
     let log_odds = |percent: u8| (f32::from(percent) / f32::from(100 - percent)).ln();
-    let assumed = if decisive.entry.is_own { ASSUMED_OF_OWN } else { ASSUMED };
+    let assumed = if decisive.entry.is_own {
+        ASSUMED_OF_OWN
+    } else {
+        ASSUMED
+    };
     signals.set("estimate", log_odds(first.percent_true.unwrap_or(assumed)));
     signals.set("own_bug", cause.own_bug);
     signals.set("tried", first.was_tried);

@@ -125,7 +125,7 @@ impl ResolutionFile {
                 release: None,
                 upgrade: false,
                 quoted_from: None,
- repeated_in: 0,
+                repeated_in: 0,
             },
             chance: 0.0,
             signals: Default::default(),

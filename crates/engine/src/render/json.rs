@@ -144,7 +144,7 @@ impl<'a> From<&'a model::Related> for Related<'a> {
                 date: resolution.date,
                 release: resolution.release.as_deref(),
                 upgrade: resolution.upgrade,
- repeated_in: resolution.repeated_in,
+                repeated_in: resolution.repeated_in,
             },
         }
     }

@@ -132,7 +132,11 @@ impl<'a> Writer<'a> {
         };
         self.cause(cause_heading(finding), first);
         // While two causes are open, the reader needs both, and the checks that tell them apart.
-        let (open, others) = others.split_at(others.len().min(usize::from(finding.confidence < Confidence::High)));
+        let (open, others) = others.split_at(
+            others
+                .len()
+                .min(usize::from(finding.confidence < Confidence::High)),
+        );
         open.iter().for_each(|cause| self.cause(Heading::Or, cause));
         if !others.is_empty() {
             self.folded("Other possible causes", |writer| {

@@ -10,10 +10,15 @@ use super::{Answer, from_candidate};
 use crate::thread::Thread;
 
 const MAX_ANSWERS: usize = 16;
-const MAX_QUESTION_BYTES: usize = 2000;
+const MAX_QUESTION_BYTES: usize = 600;
 
 /// The heaviest remedies that nobody refuted and that may be quoted, one from each post.
-pub fn list(thread: &Thread, posts: &[Post], trust: &Trust, evaluation: &Evaluation) -> Vec<Answer> {
+pub fn list(
+    thread: &Thread,
+    posts: &[Post],
+    trust: &Trust,
+    evaluation: &Evaluation,
+) -> Vec<Answer> {
     let mut standing: Vec<_> = evaluation.standing().collect();
     standing.sort_by(|a, b| b.weight.total_cmp(&a.weight));
     let allowed = standing.into_iter().filter(|one| trust.allows(one.post));
@@ -51,6 +56,9 @@ fn signals(candidate: &Candidate, posts: &[Post]) -> Signals {
 /// What someone outside the project last wrote before that post.
 fn question(posts: &[Post], place: usize) -> String {
     let asks = |post: &&Post| post.source == Source::Person && !post.by_project();
-    let body = posts[..place].iter().rfind(asks).map_or("", |post| post.body);
+    let body = posts[..place]
+        .iter()
+        .rfind(asks)
+        .map_or("", |post| post.body);
     body[..body.floor_char_boundary(MAX_QUESTION_BYTES)].to_owned()
 }

@@ -61,10 +61,18 @@ impl Reader<'_> {
         let mut passages = Vec::new();
         for (place, (related, answers)) in threads.iter().enumerate() {
             let ending = &related.resolution;
-            let is_ending = |answer: &Answer| ending.solved && answer.quote.summary == ending.summary;
+            let is_ending =
+                |answer: &Answer| ending.solved && answer.quote.summary == ending.summary;
             if ending.solved && !answers.iter().any(is_ending) {
                 let mut signals = Signals::default();
-                signals.set(if ending.author.is_some() { "inherited" } else { "unquoted" }, true);
+                signals.set(
+                    if ending.author.is_some() {
+                        "inherited"
+                    } else {
+                        "unquoted"
+                    },
+                    true,
+                );
                 passages.push(self.passage(place, related, ending.clone(), signals, ""));
             }
             for answer in answers {
@@ -84,32 +92,49 @@ impl Reader<'_> {
     pub fn choose(&mut self, threads: Vec<(Related, Vec<Answer>)>) -> Vec<Related> {
         let mut passages = self.weigh(&threads);
         passages.sort_by_cached_key(|passage| (-1000.0 * passage.odds()) as i64);
-        let related = threads.into_iter().enumerate().map(|(place, (mut related, _))| {
-            let is_answer = |passage: &&Passage| {
-                let signals = &passage.signals;
-                signals.has("is_ending") || signals.has("repeated") || signals.get("weight") >= LEAST_WEIGHT
-            };
-            let mut own = passages.iter().filter(|passage| passage.thread == place).filter(is_answer);
-            match own.find(|passage| (self.suits)(&passage.resolution.summary)) {
-                Some(best) => {
-                    related.resolution = best.resolution.clone();
-                    related.signals.add(&best.signals);
-                    // A change that was made long ago is in the reporter's release, unless they have the very problem.
-                    let is_sure = ["solves_same_error", "near_copy"].iter().any(|sign| related.signals.has(sign));
-                    let is_change = best.resolution.status == Status::Fixed || best.resolution.via.is_some();
-                    if is_change && !is_sure {
-                        related.signals.set("old_change", best.signals.get("answer_age"));
+        let related = threads
+            .into_iter()
+            .enumerate()
+            .map(|(place, (mut related, _))| {
+                let is_answer = |passage: &&Passage| {
+                    let signals = &passage.signals;
+                    signals.has("is_ending")
+                        || signals.has("repeated")
+                        || signals.get("weight") >= LEAST_WEIGHT
+                };
+                let mut own = passages
+                    .iter()
+                    .filter(|passage| passage.thread == place)
+                    .filter(is_answer);
+                match own.find(|passage| (self.suits)(&passage.resolution.summary)) {
+                    Some(best) => {
+                        related.resolution = best.resolution.clone();
+                        related.signals.add(&best.signals);
+                        // A change that was made long ago is in the reporter's release, unless they have the very problem.
+                        let is_sure = ["solves_same_error", "near_copy"]
+                            .iter()
+                            .any(|sign| related.signals.has(sign));
+                        let is_change = best.resolution.status == Status::Fixed
+                            || best.resolution.via.is_some();
+                        if is_change && !is_sure {
+                            related
+                                .signals
+                                .set("old_change", best.signals.get("answer_age"));
+                        }
+                        related
+                            .signals
+                            .set("answer", best.odds().max(LEAST_ODDS) as f32);
                     }
-                    related.signals.set("answer", best.odds().max(LEAST_ODDS) as f32);
+                    // Its remedy is for another system, or has been tried.
+                    None if related.resolution.solved => {
+                        (related.shown, related.strong) = (false, false)
+                    }
+                    None => related.signals.set("no_answer", true),
                 }
-                // Its remedy is for another system, or has been tried.
-                None if related.resolution.solved => (related.shown, related.strong) = (false, false),
-                None => related.signals.set("no_answer", true),
-            }
-            // A thread that was closed with no answer tells the reporter nothing.
-            related.shown &= related.resolution.solved || related.signals.has("open");
-            related
-        });
+                // A thread that was closed with no answer tells the reporter nothing.
+                related.shown &= related.resolution.solved || related.signals.has("open");
+                related
+            });
         related.collect()
     }
 
@@ -143,7 +168,9 @@ impl Reader<'_> {
         signals.set("other_names", ((names.len() - shared) as f32).ln_1p());
         signals.set("length", (text.len() as f32 / 100.0).ln_1p());
         signals.set("has_code", text.contains('`'));
-        let days = resolution.date.map_or(0, |date| (self.now - date).num_days().max(0));
+        let days = resolution
+            .date
+            .map_or(0, |date| (self.now - date).num_days().max(0));
         signals.set("answer_age", (days as f32 / 30.0).ln_1p());
         let news = terms.into_iter().filter(|term| !query.words.has(*term));
         Passage {
@@ -155,16 +182,22 @@ impl Reader<'_> {
     }
 }
 
-/// An answer that several related threads got is the project's usual one.
+/// An answer that several related threads got is the project's usual one. Only those that may be shown count.
 fn count_agreement(passages: &mut [Passage], threads: &[(Related, Vec<Answer>)]) {
     for index in 0..passages.len() {
         let passage = &passages[index];
         // For each thread: the most alike passage, and the most alike one of the project's.
         let mut alike = vec![(0f32, 0f32); threads.len()];
         let is_elsewhere = |other: &&Passage| {
-            other.thread != passage.thread && other.resolution.quoted_from != passage.resolution.quoted_from
+            threads[other.thread].0.shown
+                && other.thread != passage.thread
+                && other.resolution.quoted_from != passage.resolution.quoted_from
         };
-        for other in passages.iter().filter(is_elsewhere).filter(|other| other.resolution.author.is_some()) {
+        for other in passages
+            .iter()
+            .filter(is_elsewhere)
+            .filter(|other| other.resolution.author.is_some())
+        {
             let cosine = passage.news.cosine(&other.news);
             let (any, projects) = &mut alike[other.thread];
             *any = any.max(cosine);
@@ -172,14 +205,21 @@ fn count_agreement(passages: &mut [Passage], threads: &[(Related, Vec<Answer>)])
                 *projects = projects.max(cosine);
             }
         }
-        let repeats = alike.iter().filter(|(_, cosine)| *cosine >= SAME_ANSWER).count();
+        let repeats = alike
+            .iter()
+            .filter(|(_, cosine)| *cosine >= SAME_ANSWER)
+            .count();
         let passage = &mut passages[index];
         if passage.signals.has("from_project") {
             passage.resolution.repeated_in = repeats;
             passage.signals.set("repeated", (repeats as f32).ln_1p());
         }
         let sum = |cosines: &mut dyn Iterator<Item = f32>| cosines.sum::<f32>().ln_1p();
-        passage.signals.set("agreement", sum(&mut alike.iter().map(|one| one.0)));
-        passage.signals.set("project_agreement", sum(&mut alike.iter().map(|one| one.1)));
+        passage
+            .signals
+            .set("agreement", sum(&mut alike.iter().map(|one| one.0)));
+        passage
+            .signals
+            .set("project_agreement", sum(&mut alike.iter().map(|one| one.1)));
     }
 }
