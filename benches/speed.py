@@ -79,7 +79,7 @@ def write_more_signatures(folder: Path) -> Path:
     folder.mkdir()
     for source in (ROOT / "signatures").glob("*/*.toml"):
         patterns = tomllib.loads(source.read_text()).get("patterns", [])
-        for copy in range(1, 10):
+        for copy in range(1, 10) if patterns else []:
             name = f"{source.stem}-copy-{copy}"
             changed = json.dumps([with_other_words(pattern, copy) for pattern in patterns], ensure_ascii=False)
             (folder / f"{name}.toml").write_text(

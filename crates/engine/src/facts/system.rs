@@ -59,13 +59,15 @@ impl Scope<'_> {
         let words = self.facts.knowledge.system_words();
         words.chunk_by(|a, b| a.fact == b.fact).find_map(|rows| {
             let fact = &rows[0].fact;
+            let is_named = |row: &SystemWords| !row.words.captures_in(text).is_empty();
+            // Most texts name nothing, and a fact is dear to read.
+            rows.iter().find(|row| is_named(row))?;
             let stated = self.values(fact);
             let fits = |row: &&SystemWords| {
                 let is_stated =
                     |wanted: &String| stated.iter().any(|value| value.text.plain() == *wanted);
                 row.values.values().iter().any(is_stated)
             };
-            let is_named = |row: &SystemWords| !row.words.captures_in(text).is_empty();
             let contradicts = !stated.is_empty()
                 && rows.iter().filter(|row| !fits(row)).any(is_named)
                 && !rows.iter().filter(fits).any(is_named);
