@@ -3,6 +3,8 @@
 use serde_json::{Value, json};
 
 use crate::{cause_ids, first_cause};
+use triage_engine::catalogue::SourceFile;
+use triage_engine::catalogue::knowledge::Knowledge;
 use triage_testkit::command::explain;
 
 fn issue(body: &str) -> Value {
@@ -170,4 +172,19 @@ fn the_override_is_named_only_for_a_card_that_it_can_help() {
     ] {
         assert!(!advice(&with(system)).contains("HSA_OVERRIDE"), "{system}");
     }
+}
+
+/// Such a pattern runs on every line that is kept, which takes longer than all the rest of a diagnosis.
+#[test]
+fn no_fact_is_sought_without_a_literal() {
+    let folder = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("knowledge");
+    let knowledge = Knowledge::new(SourceFile::read_all(&folder).unwrap());
+    let rules = knowledge.facts().values().flat_map(|fact| &fact.rules);
+    let conditions = rules.flat_map(|rule| rule.condition.flatten());
+    let patterns = conditions.filter_map(|condition| condition.report.as_ref());
+    let slow: Vec<_> = patterns
+        .filter(|pattern| pattern.literals().is_empty())
+        .map(|pattern| pattern.source())
+        .collect();
+    assert!(slow.is_empty(), "{slow:#?}");
 }
