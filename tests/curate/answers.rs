@@ -17,7 +17,7 @@ fn tracker() -> Tracker {
     let asked = (1..).zip(asked).map(|(number, title)| {
         issue(number, 2, title, "I cannot see it.").comment(3, "maintainer", ANSWER)
     });
-    let other = issue(4, 2, "Watermark is blurred", "It is hard to read.");
+    let other = issue(4, 2, "Watermark is blurred", "I cannot see it.");
     let other = other.comment(
         3,
         "maintainer",

@@ -145,7 +145,8 @@ fn the_markdown_mentions_nobody_and_keeps_its_table() {
             "signatures backtest own --repo {REPO} --format markdown"
         )),
         "| [1](https://redirect.github.com/example/widget/issues/1) `@team` &lt;b&gt;look&lt;/b&gt; ¦ `#12` \
-         | `error: the spool has overflowed ¦ 'twice'` | no match | spool (usual) |\n",
+         | `error: the spool has overflowed ¦ 'twice'` | no match | spool (usual) \
+         | chance 0.8, no answer: No fix is known. |\n",
     );
 }
 

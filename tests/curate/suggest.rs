@@ -105,7 +105,7 @@ fn a_suggestion_carries_its_resolutions_and_no_secret() {
     project.ok(&format!("index import --repo {REPO} tracker.jsonl"));
     let listed = project.json(&format!("signatures suggest --repo {REPO}"));
     assert_says(&listed[0]["resolutions"], "widget cache unlock");
-    assert_says(&listed[1]["error"], "token=[redacted]");
+    assert_says(&listed[2]["error"], "token=[redacted]");
     let text = project.ok(&format!("signatures suggest --repo {REPO}"));
     assert_says(&text, "widget cache unlock");
     assert!(!format!("{listed}{text}").contains("hunter22"));
