@@ -8,6 +8,7 @@ use triage_engine::Project;
 use triage_engine::diagnosis::Related;
 use triage_history::{History, Repository, Thread};
 
+use super::diagnose::diagnose;
 use super::errors::ErrorLine;
 use super::issues;
 use super::suggest::{Suggestion, suggest, unique_name};
@@ -32,6 +33,7 @@ pub struct Answered {
 struct Issue {
     title: String,
     words: Words,
+    is_explained: bool,
     replies: usize,
 }
 
@@ -47,7 +49,7 @@ pub fn suggest_with_answers(
     let errors = suggest(history, repository, project, least)?;
     let mut answers = history.common_answers(repository, least)?;
     let issues = issues::map(history, repository, |thread| {
-        Ok((thread.number, Issue::of(thread)))
+        Ok((thread.number, Issue::of(thread, project)?))
     })?;
     let issues: Issues = issues.into_iter().collect();
     let mut names = errors.iter().map(|error| error.name.clone()).collect();
@@ -55,6 +57,13 @@ pub fn suggest_with_answers(
         .into_iter()
         .map(|error| of_error(error, &answers, &issues));
     let mut all: Vec<_> = of_errors.collect();
+    for threads in &mut answers {
+        threads.retain(|thread| {
+            issues
+                .get(&thread.number)
+                .is_some_and(|issue| !issue.is_explained)
+        });
+    }
     // An answer to an error that is listed is no question too.
     answers.retain(|threads| {
         let is_listed = |error: &Answered| {
@@ -63,7 +72,7 @@ pub fn suggest_with_answers(
                 .filter(|thread| error.suggestion.issues.contains(&thread.number));
             2 * shared.count() > threads.len()
         };
-        !all.iter().any(is_listed)
+        threads.len() >= least && !all.iter().any(is_listed)
     });
     all.extend(
         answers
@@ -75,15 +84,17 @@ pub fn suggest_with_answers(
 }
 
 impl Issue {
-    fn of(thread: &Thread) -> Self {
+    fn of(thread: &Thread, project: &Project) -> Result<Self> {
+        let findings = diagnose(thread.report(), project)?.findings;
         let authors = thread.comments.iter().map(|comment| &comment.author);
         let replies = authors
             .filter(|author| author.is_of_project() && !author.bot && !author.is(&thread.author));
-        Self {
+        Ok(Self {
             title: thread.title.clone(),
             words: Words::of(thread),
+            is_explained: findings.iter().any(|finding| finding.worth_posting),
             replies: replies.count().min(MAX_REPLIES_SAVED),
-        }
+        })
     }
 }
 
