@@ -1,6 +1,8 @@
 //! The built-in catalogue passes its own checks, and faults in others are named.
 
-use triage_engine::catalogue::{SourceFile, risks};
+use triage_engine::catalogue::{Catalogue, Limits, SourceFile, risks};
+use triage_engine::project::config::Config;
+use triage_engine::{Engine, NoPast, Report};
 use triage_testkit::command::{stdout, triage};
 
 const GOOD: &str = r#"format = 1
@@ -202,4 +204,25 @@ fn the_starter_resolutions_announce_their_risks() {
         Vec::from_iter(files.iter().flat_map(risks::unannounced)),
         []
     );
+}
+
+#[test]
+fn a_label_for_a_merged_signatures_old_id_still_applies() {
+    let merged = GOOD.replace("title =", "aliases = ['widget-stuck']\ntitle =");
+    let files = vec![SourceFile::new("own/widget-jammed.toml", &merged)];
+    let engine = Engine::new(
+        Catalogue::default()
+            .with_files(files, Limits::LOCAL)
+            .unwrap(),
+        &[],
+    );
+    let report = Report::issue("It stops", "error: widget left is jammed");
+    let diagnosis = engine
+        .diagnose(report, &engine.default_project(), &mut NoPast)
+        .unwrap();
+    let config = SourceFile::new("triage.toml", "[labels]\nwidget-stuck = ['hardware']");
+    let labels = Config::parse(&config)
+        .unwrap()
+        .labels_for(&diagnosis.findings[0]);
+    assert_eq!(labels, ["hardware"]);
 }

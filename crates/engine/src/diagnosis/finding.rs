@@ -63,6 +63,7 @@ pub fn of_group<'a>(
             .map(|library| ("library".to_owned(), library.text.plain())),
     );
     let mut finding = Finding {
+        aliases: decisive.signature.aliases.clone(),
         pattern: decisive.hit.pattern,
         chance: 0.0,
         signals: signals::of_finding(group, decisive, &ranking, lack, scan),
@@ -108,6 +109,7 @@ pub fn of_line(title: &str, window: &Window, span: &Span, scan: &Scan) -> Findin
     let (first, underline) = evidence::quote_span(window, span, scan);
     Finding {
         signature: None,
+        aliases: Vec::new(),
         pattern: 0,
         family: None,
         title: Text::written(title),

@@ -67,6 +67,8 @@ pub struct Excerpt {
 pub struct Finding {
     /// None for an error that no signature explains.
     pub signature: Option<String>,
+    /// The ids of the signatures that were merged into it, which a config may still name.
+    pub aliases: Vec<String>,
     /// Which of its patterns matched the decisive line.
     pub pattern: usize,
     /// The signature's folder.

@@ -141,7 +141,11 @@ impl Config {
     }
 
     pub fn labels_for(&self, finding: &Finding) -> Vec<String> {
-        let keys = finding.signature.iter().chain(&finding.family);
+        let keys = finding
+            .signature
+            .iter()
+            .chain(&finding.aliases)
+            .chain(&finding.family);
         let mut labels: Vec<_> = keys
             .filter_map(|key| self.labels.get(key))
             .flatten()
