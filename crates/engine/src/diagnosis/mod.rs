@@ -115,7 +115,7 @@ pub(crate) fn run_stages(
     if let Some(first) = findings
         .first_mut()
         .filter(|first| first.signature.is_none())
-        && let Some(explained) = resemblance::explain(first, catalogue, scan)
+        && let Some(explained) = resemblance::explain(first, catalogue, scan, &facts)
     {
         *first = explained;
     }

@@ -15,8 +15,16 @@ const MAX_TRIED: usize = 3;
 /// A longer line holds many signatures' words by chance.
 const MAX_LINE_BYTES: usize = 400;
 
-pub fn explain(unexplained: &Finding, catalogue: &Catalogue, scan: &Scan) -> Option<Finding> {
+pub fn explain(
+    unexplained: &Finding,
+    catalogue: &Catalogue,
+    scan: &Scan,
+    facts: &Facts<'_>,
+) -> Option<Finding> {
     let quoted = &unexplained.evidence[0];
+    if quoted.text.len() > MAX_LINE_BYTES {
+        return None;
+    }
     let (window, line) = scan.windows.iter().find_map(|window| {
         let is_quoted = |&line: &usize| {
             let line = window.page.line(line);
@@ -24,9 +32,6 @@ pub fn explain(unexplained: &Finding, catalogue: &Catalogue, scan: &Scan) -> Opt
         };
         Some((window, window.own.clone().find(is_quoted)?))
     })?;
-    if quoted.text.len() > MAX_LINE_BYTES {
-        return None;
-    }
     let is_close = |found: &Resemblance| {
         found.shared_words >= least::WORDS
             && found.weight >= least::WEIGHT
@@ -49,7 +54,8 @@ pub fn explain(unexplained: &Finding, catalogue: &Catalogue, scan: &Scan) -> Opt
         if has_matched || signature.kind != SignatureKind::Error {
             return None;
         }
-        let facts = Facts::new(catalogue.knowledge(), scan);
+        // It keeps the deadline. A guess is not worth an inspection.
+        let facts = facts.again().with_inspector(None);
         let trace = &mut Trace::new(catalogue, &Options::default());
         let found = matches::accept(catalogue, scan, &facts, window, &hit, trace)?;
         let mut finding = finding::of_group(&Group::of(&found), scan, catalogue.knowledge(), trace);
