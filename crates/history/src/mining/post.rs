@@ -263,9 +263,8 @@ impl<'a> Post<'a> {
         }
     }
 
-    /// Members whose membership is private appear as contributors.
     pub fn by_project(&self) -> bool {
-        self.author.is_maintainer() || self.author.association == "CONTRIBUTOR"
+        self.author.is_of_project()
     }
 
     fn is_notice(&self) -> bool {
