@@ -91,16 +91,17 @@ impl Fault {
     pub fn with_copy(self, copy: &Path, origin: &Path) -> Self {
         let folder = copy.parent().unwrap_or(copy);
         let name = file_name(copy);
-        let stem = name
-            .split(".so")
-            .next()
-            .and_then(|stem| stem.strip_prefix("lib"));
-        let is_linkable = |stem: &&str| {
-            copy.with_file_name(format!("lib{stem}.so")).exists() || is_in_system(copy)
+        let stem = |name: &str| Some(name.strip_prefix("lib")?.split(".so").next()?.to_owned());
+        // The development link may be named otherwise, as `libyaml.so` is for `libyaml-0.so.2`.
+        let alias = || {
+            let real = copy.canonicalize().ok();
+            let mut links = crate::machine::entries(folder).into_iter();
+            links.find(|link| file_name(link).ends_with(".so") && link.canonicalize().ok() == real)
         };
-        let link_name = stem
-            .filter(is_linkable)
-            .map_or(format!(":{name}"), str::to_owned);
+        let link_name = stem(&name)
+            .filter(|stem| copy.with_file_name(format!("lib{stem}.so")).exists())
+            .or_else(|| stem(&file_name(&alias()?)))
+            .unwrap_or(format!(":{name}"));
         self.with_path("inspect.copy", copy)
             .with_path("inspect.copy_folder", folder)
             .with("inspect.copy_from_origin", &from_origin(folder, origin))

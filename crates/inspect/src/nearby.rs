@@ -151,8 +151,10 @@ impl Walk {
             for entry in entries {
                 let name = entry.file_name().to_string_lossy().into_owned();
                 if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
-                    if depth > 0 && (!name.starts_with('.') || name == ".libs") && name != "include"
-                    {
+                    let is_hidden = name.starts_with('.') && name != ".libs";
+                    // A conda environment's libraries are for its own programs. The active one is listed apart.
+                    let is_environment = || entry.path().join("conda-meta").exists();
+                    if depth > 0 && !is_hidden && name != "include" && !is_environment() {
                         folders.push_back((entry.path(), depth - 1));
                     }
                 } else if is_new && (name.ends_with(".so") || name.contains(".so.")) {

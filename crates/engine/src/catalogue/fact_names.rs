@@ -75,6 +75,7 @@ pub const INSPECTION_FACTS: &[&str] = &[
     "inspect.node_package",
     "inspect.node_range",
     "inspect.node_major",
+    "inspect.crate",
     "inspect.rival",
     "inspect.stale_variable",
     "inspect.variables",

@@ -128,6 +128,8 @@ impl<'a> Scale<'a> {
                 0
             }
             SignatureKind::Unknown => weight / 2,
+            // A compiler goes on with the errors that follow from its first.
+            _ if next_stop < Some(&self.scan.line_count) && is_compiler_error(found) => 0,
             _ => weight,
         }
     }
@@ -163,6 +165,11 @@ fn burst_ends(scan: &Scan, matches: &[Match<'_>]) -> HashMap<usize, usize> {
         .filter(|(entry, (first, last))| is_dense(entry, last.saturating_sub(*first)))
         .map(|(entry, (_, last))| (entry, last))
         .collect()
+}
+
+fn is_compiler_error(found: &Match<'_>) -> bool {
+    static ERROR: LazyLock<Pattern> = LazyLock::new(|| Pattern::new(r":\d+:\d+: error: "));
+    !ERROR.captures_in(found.line().text).is_empty()
 }
 
 /// Whether the last label before the match calls it a warning.

@@ -86,6 +86,30 @@ impl Text {
         }
     }
 
+    /// Gives `more` each piece of code as it is shown, and puts what it returns at that code's end.
+    pub fn extend_commands(&mut self, more: impl Fn(&str) -> Option<Self>) {
+        for piece in std::mem::take(&mut self.0) {
+            let Piece::Written(text) = &piece else {
+                self.0.push(piece);
+                continue;
+            };
+            for (index, part) in text.split('`').enumerate() {
+                if index == 0 {
+                    self.append(Self::written(part));
+                    continue;
+                }
+                let shown = self.to_string();
+                let code = shown.rsplit('`').next().unwrap_or_default();
+                let ends_code = shown.matches('`').count() % 2 == 1;
+                if let Some(added) = ends_code.then(|| more(code)).flatten() {
+                    self.append(Self::written(" "));
+                    self.append(added);
+                }
+                self.append(Self::written(&format!("`{part}")));
+            }
+        }
+    }
+
     /// Starts the sentence after these words, if it begins with them.
     pub(crate) fn drop_opening(&mut self, words: &str) {
         if let Some(Piece::Written(text)) = self.0.first_mut()

@@ -229,6 +229,15 @@ fn provided(
             }
             _ => flags.push(("", shown(file))),
         }
+        // An archive does not bring the libraries that its shared twin loads.
+        if let Symbols::Shared(elf) = &provider.library.symbols
+            && line.iter().any(|word| word == "-static")
+        {
+            let needed = elf.dynamic.needed.iter();
+            let names = needed.filter_map(|file| file.strip_prefix("lib")?.split(".so").next());
+            let names = names.filter(|name| !NEVER_NAMED.contains(name));
+            flags.extend(names.map(|name| ("-l", name.to_owned())));
+        }
     }
     let mut facts = vec![
         word("inspect.fault", kind),

@@ -4,6 +4,7 @@
 //! `knowledge/proofs/` turns those into causes.
 
 mod archive;
+mod cargo;
 mod command;
 mod disk;
 mod display;
@@ -54,6 +55,7 @@ const OTHER_CHECKS: &[Check] = &[
     packages::missing,
     python::check,
     node::engines,
+    cargo::doubled_crate,
     display::check,
     variables::stale_home,
     gpu::check,
@@ -220,7 +222,7 @@ fn arguments<'w>(words: impl IntoIterator<Item = (&'w str, String)>) -> Text {
 }
 
 /// The sorted paths in a folder; none if it cannot be read.
-fn entries(folder: impl AsRef<Path>) -> Vec<PathBuf> {
+pub(crate) fn entries(folder: impl AsRef<Path>) -> Vec<PathBuf> {
     let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
     let mut paths: Vec<_> = entries.map(|entry| entry.path()).collect();
     paths.sort();

@@ -208,6 +208,16 @@ impl Distribution {
         ))
     }
 
+    /// The minor version of the newest Python 3 among its classifiers.
+    pub fn newest_python(&self) -> Option<u32> {
+        let metadata = text_of(self.info.join("METADATA"))?;
+        let minor = |line: &str| {
+            let minor = line.strip_prefix("Classifier: Programming Language :: Python :: 3.")?;
+            minor.parse().ok()
+        };
+        metadata.lines().filter_map(minor).max()
+    }
+
     pub fn label(&self) -> String {
         format!("{} {}", self.name, self.version)
     }

@@ -3,6 +3,7 @@
 mod distributions;
 mod faults;
 mod interpreter;
+mod neighbours;
 mod pip;
 
 use std::cell::RefCell;

@@ -5,9 +5,9 @@ use std::path::Path;
 use pep508_rs::Requirement;
 
 use super::distributions::Environment;
-use super::environment;
 use super::interpreter::Interpreter;
-use crate::machine::{Machine, short};
+use super::{environment, neighbours};
+use crate::machine::{Machine, arguments, short};
 use crate::search::find_program;
 use triage_engine::facts::Scope;
 use triage_engine::template::Text;
@@ -17,9 +17,7 @@ const OWN_VENV: &str = "Then start the program with `.venv/bin/python`, since th
 
 pub fn has_installed(machine: &Machine<'_>, command: &[String], scope: &Scope<'_>) -> bool {
     let line = command.join(" ");
-    let wanted = SPELLINGS
-        .iter()
-        .find_map(|pip| line.strip_prefix(pip)?.strip_prefix("install "));
+    let wanted = after_install(&line);
     let Some((wanted, environment)) =
         wanted.and_then(|wanted| Some((wanted, environment(machine, scope)?)))
     else {
@@ -39,6 +37,11 @@ pub fn has_installed(machine: &Machine<'_>, command: &[String], scope: &Scope<'_
                 && environment.named(one.name.as_ref()).is_some_and(is_whole)
         })
     })
+}
+
+fn after_install(command: &str) -> Option<&str> {
+    let mut spellings = SPELLINGS.iter();
+    spellings.find_map(|pip| command.strip_prefix(pip)?.strip_prefix("install "))
 }
 
 pub fn adapt(machine: &Machine<'_>, fix: &mut Vec<Text>, scope: &Scope<'_>) {
@@ -80,6 +83,10 @@ pub fn adapt(machine: &Machine<'_>, fix: &mut Vec<Text>, scope: &Scope<'_>) {
     };
     let is_refused = python.is_externally_managed();
     for step in &mut fix[first..ours] {
+        step.extend_commands(|command| {
+            let added = neighbours::to_name(&environment, &shlex::split(after_install(command)?)?);
+            (!added.is_empty()).then(|| arguments(added.into_iter().map(|one| ("", one))))
+        });
         for spelling in SPELLINGS
             .iter()
             .filter(|spelling| is_refused || !is_ours(spelling))

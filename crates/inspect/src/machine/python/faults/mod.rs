@@ -1,6 +1,8 @@
 //! What in a Python environment explains an exception.
 
-use std::path::{Path, PathBuf};
+mod missing;
+
+use std::path::PathBuf;
 
 use pep508_rs::Requirement;
 use pep508_rs::pep440_rs::{Version, VersionSpecifiers, release_specifiers_to_ranges};
@@ -9,12 +11,13 @@ use super::distributions::{Distribution, Environment, argument, normalised, spec
 use super::environment;
 use super::interpreter::Interpreter;
 use crate::elf::file_name;
-use crate::machine::command::program;
-use crate::machine::{Machine, arguments, entries, nearby_path, path, read, text_of, word};
+use crate::machine::{Machine, arguments, nearby_path, path, read, text_of, word};
 use triage_engine::facts::{Observations, Scope};
 
 /// A traceback's frames stand within so many lines before its exception.
 const TRACEBACK_LINES: u64 = 200;
+/// Metadata has no date, but lists the Pythons of its day, and there is one a year.
+const OUTDATED_YEARS: u32 = 2;
 
 struct Failure<'a, 'm, 's> {
     machine: &'a Machine<'m>,
@@ -66,7 +69,9 @@ pub fn check(machine: &Machine<'_>, scope: &Scope<'_>) -> Option<Observations> {
         .or_else(|| failure.unfit_option())
         .or_else(|| failure.files_gone())
         .or_else(|| failure.absent())
+        .or_else(|| failure.named_option())
         .or_else(|| failure.fails_on_import())
+        .or_else(|| failure.outdated_caller())
 }
 
 /// An interpreter on this machine that the package accepts.
@@ -311,18 +316,6 @@ impl Failure<'_, '_, '_> {
         others.find(|other| self.environment.requirements_of(other).iter().any(clashes))
     }
 
-    fn provides_missing(&self, requirement: &Requirement) -> bool {
-        let known = self.scope.plain_value("py_package");
-        let module = self.missing.as_deref().map(top_of);
-        let name = requirement.name.as_ref();
-        let bare = name.trim_start_matches("python-").trim_start_matches("py");
-        module
-            .into_iter()
-            .chain(known.as_deref())
-            .map(normalised)
-            .any(|one| one == name || one == bare)
-    }
-
     /// A package that is named like the module is installed in place of the well-known one: `jwt` for `PyJWT`.
     fn namesake(&self) -> Option<Observations> {
         let (module, wanted) = (
@@ -342,22 +335,6 @@ impl Failure<'_, '_, '_> {
         })
     }
 
-    /// Two packages share the module's folder, and uninstalling one took it from the other.
-    fn files_gone(&self) -> Option<Observations> {
-        let module = top_of(self.missing.as_ref()?);
-        let mut distributions = self.environment.distributions.iter();
-        let is_gone = !self.environment.has_module(module);
-        let owner = distributions.find(|one| is_gone && one.has_package(module))?;
-        Some(vec![
-            word("inspect.python_fault", "files-gone"),
-            read("inspect.asker", &owner.label()),
-            read(
-                "inspect.requirement",
-                &format!("{}=={}", owner.name, owner.version),
-            ),
-        ])
-    }
-
     /// This proves no cause. It names the package that the project imported.
     fn fails_on_import(&self) -> Option<Observations> {
         self.scope.value("inspect_python_import")?;
@@ -369,96 +346,19 @@ impl Failure<'_, '_, '_> {
         ])
     }
 
-    /// The extra that is named like the part of the package that was imported, as `dask.dataframe` is.
-    fn extra_in_traceback(&self, asker: &Distribution) -> Option<String> {
-        let files = self.scope.plain_values("inspect_python_files");
-        let mut parts = files
-            .iter()
-            .filter_map(|file| file.split_once("-packages/")?.1.split(['/', '.']).nth(1));
-        let is_extra = |part: &&str| {
-            part.parse().is_ok_and(|extra| {
-                let extras = [extra];
-                let mut markers = asker.requirements().iter().map(|one| &one.marker);
-                markers
-                    .any(|marker| marker.evaluate_extras(&extras) && !marker.evaluate_extras(&[]))
-            })
-        };
-        parts.find(is_extra).map(str::to_owned)
-    }
-
-    /// The module is not in the environment. Something else here may have it, or know its package.
-    fn absent(&self) -> Option<Observations> {
-        let module = top_of(self.missing.as_ref()?);
-        if self.environment.has_module(module) {
-            return None;
-        }
-        let fault = |kind| word("inspect.python_fault", kind);
-        let venvs = entries(".")
-            .into_iter()
-            .filter(|folder| folder.join("pyvenv.cfg").is_file());
-        let mut venvs = venvs.filter_map(|folder| Interpreter::of_prefix(&folder));
-        if let Some(venv) =
-            venvs.find(|venv| Environment::read(venv.clone(), Vec::new()).has_module(module))
-        {
-            let mut facts = vec![
-                fault("in-other-environment"),
-                nearby_path("inspect.folder", &venv.prefix),
-                nearby_path("inspect.interpreter", &venv.program),
-            ];
-            // A tool such as pytest that the environment lacks is found further along `PATH`.
-            let programs = self.machine.command.parts.iter().map(|part| program(part));
-            let mut lacking = programs.filter(|name| !venv.program.with_file_name(name).exists());
-            let tool = lacking.find_map(|name| self.environment.named(&name));
-            facts.extend(tool.map(|tool| read("inspect.requirement", &tool.name)));
-            return Some(facts);
-        }
-        let optional = self.callers.iter().find_map(|asker| {
-            Some((
-                asker,
-                asker
-                    .requirements()
-                    .iter()
-                    .find(|one| self.provides_missing(one) && !one.marker.evaluate_extras(&[]))?,
-            ))
-        });
-        if let Some((asker, requirement)) = optional {
-            let whole = self.extra_in_traceback(asker);
-            let whole = whole.map(|extra| format!("{}[{extra}]=={}", asker.name, asker.version));
-            return Some(vec![
-                fault("extra-missing"),
-                read("inspect.asker", &asker.label()),
-                read("inspect.requirement", &argument(requirement)),
-                read(
-                    "inspect.flags",
-                    &whole.unwrap_or_else(|| argument(requirement)),
-                ),
-            ]);
-        }
-        let listed = text_of("requirements.txt").unwrap_or_default();
-        let mut listed = listed
-            .lines()
-            .filter_map(|line| line.split('#').next()?.trim().parse::<Requirement>().ok());
-        if let Some(requirement) = listed.find(|one| self.provides_missing(one)) {
-            return Some(vec![
-                fault("requirements-not-installed"),
-                read("inspect.requirement", &argument(&requirement)),
-            ]);
-        }
-        // An installed package does not import the project's modules.
-        let roots = [".", "src"].into_iter().filter(|_| {
-            self.callers
-                .iter()
-                .all(|caller| ["pytest", "pluggy"].contains(&&*caller.name))
-        });
-        let is_package = |root: &&str| {
-            entries(Path::new(root).join(module))
-                .iter()
-                .any(|file| file.extension().is_some_and(|end| end == "py"))
-        };
-        let root = std::path::absolute(roots.into_iter().find(is_package)?).ok()?;
+    /// This proves no cause either. The exception comes from a package that is years newer than the one that called it.
+    fn outdated_caller(&self) -> Option<Observations> {
+        let (caller, callee) = self.callers.windows(2).find_map(|pair| {
+            let years = pair[0]
+                .newest_python()?
+                .checked_sub(pair[1].newest_python()?)?;
+            (years >= OUTDATED_YEARS).then_some((pair[1], pair[0]))
+        })?;
         Some(vec![
-            fault("project-not-on-path"),
-            path("inspect.folder", &root),
+            word("inspect.python_fault", "outdated-caller"),
+            read("inspect.asker", &caller.label()),
+            read("inspect.requirement", &caller.name),
+            read("inspect.provider", &callee.label()),
         ])
     }
 }

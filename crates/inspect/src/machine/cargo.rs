@@ -1,0 +1,46 @@
+//! Finds a crate that a build has in two versions, whose types and traits then differ.
+
+use toml::{Table, Value};
+
+use super::{Machine, read, text_of};
+use triage_engine::facts::{Observations, Scope};
+
+/// One that the error names, and of which the project and one of its dependencies each use another version.
+pub fn doubled_crate(machine: &Machine<'_>, scope: &Scope<'_>) -> Option<Observations> {
+    scope.value("inspect_rust_mismatch")?;
+    let lock: Table = text_of("Cargo.lock")?.parse().ok()?;
+    machine.note("Cargo.lock".to_owned());
+    let packages = lock.get("package")?.as_array()?;
+    let named = scope.plain_values("inspect_rust_crates");
+    // Only the workspace's own have no source. Its first is the one that `cargo add` changes.
+    let own = packages.iter().find(|one| one.get("source").is_none())?;
+    let direct = Vec::from_iter(dependencies(own));
+    let mut doubled = direct
+        .iter()
+        .filter_map(|(name, version)| Some((*name, (*version)?)));
+    doubled.find_map(|(name, ours)| {
+        named.contains(&name.replace('-', "_")).then_some(())?;
+        packages.iter().find_map(|other| {
+            let asker = other.get("name")?.as_str()?;
+            let is_direct = direct.iter().any(|(name, _)| *name == asker);
+            let theirs = dependencies(other).find(|one| one.0 == name)?.1?;
+            (is_direct && theirs != ours).then(|| {
+                vec![
+                    read("inspect.crate", name),
+                    read("inspect.asker", asker),
+                    read("inspect.present", ours),
+                    read("inspect.wanted", theirs),
+                ]
+            })
+        })
+    })
+}
+
+/// The lock file gives a version only where it has several.
+fn dependencies(package: &Value) -> impl Iterator<Item = (&str, Option<&str>)> {
+    let listed = package.get("dependencies").and_then(Value::as_array);
+    listed.into_iter().flatten().filter_map(|one| {
+        let mut words = one.as_str()?.split(' ');
+        Some((words.next()?, words.next()))
+    })
+}

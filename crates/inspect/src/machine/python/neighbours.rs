@@ -1,0 +1,98 @@
+//! Keeps a `pip install` from breaking what is installed. pip heeds only the packages that its command names.
+
+use std::ops::Bound;
+
+use pep508_rs::Requirement;
+use pep508_rs::pep440_rs::release_specifiers_to_ranges;
+
+use super::distributions::{Distribution, Environment, specifiers};
+
+/// More would make the command too long to read.
+const MAX_ADDED: usize = 6;
+/// A shorter name begins others by chance.
+const LEAST_FAMILY_NAME: usize = 4;
+
+/// What to add to these arguments of `pip install`.
+pub fn to_name(environment: &Environment, arguments: &[String]) -> Vec<String> {
+    let is_upgrade = |word: &&String| ["-U", "--upgrade"].contains(&word.as_str());
+    let upgrades = arguments.iter().any(|word| is_upgrade(&word));
+    let wanted = arguments.iter().filter(|word| !is_upgrade(word));
+    // With a file or another option, what will move is not known.
+    let Ok(wanted) = Result::<Vec<Requirement>, _>::from_iter(wanted.map(|word| word.parse()))
+    else {
+        return Vec::new();
+    };
+    let is_named = |name: &str| wanted.iter().any(|one| one.name.as_ref() == name);
+    let (installed, new): (Vec<_>, Vec<_>) = wanted
+        .iter()
+        .filter(|one| upgrades || !environment.satisfies(one))
+        .partition(|one| environment.named(one.name.as_ref()).is_some());
+    let mut added = Vec::new();
+    for other in &environment.distributions {
+        if is_named(&other.name) {
+            continue;
+        }
+        let is_family = |one: &&Requirement| {
+            other.name.len() >= LEAST_FAMILY_NAME && one.name.as_ref().starts_with(&other.name)
+        };
+        let is_crossed = |limit: &&Requirement| {
+            environment.satisfies(limit) && installed.iter().any(|one| may_cross(one, limit))
+        };
+        if new.iter().any(is_family) {
+            // The newest `torchvision` would bring the newest `torch`.
+            added.push(format!("{}=={}", other.name, other.version));
+        } else if !installed.is_empty() && environment.requirements_of(other).iter().any(is_crossed)
+        {
+            added.push(other.name.clone());
+        }
+    }
+    let mut moved = installed
+        .iter()
+        .filter_map(|one| environment.named(one.name.as_ref()));
+    if !is_named("numpy")
+        && moved.any(|one| uses_numpy(environment, one))
+        && needs_numpy_1(environment, &is_named)
+    {
+        added.push("numpy<2".to_owned());
+    }
+    added.dedup();
+    added.truncate(MAX_ADDED);
+    added
+}
+
+/// Whether the newest release that fits `wanted` may lie outside `limit`.
+fn may_cross(wanted: &Requirement, limit: &Requirement) -> bool {
+    let range = |one: &Requirement| specifiers(one).cloned().map(release_specifiers_to_ranges);
+    let Some(theirs) = range(limit).filter(|_| wanted.name == limit.name) else {
+        return false;
+    };
+    let ours = range(wanted);
+    let top = match ours.as_ref().and_then(|ours| ours.bounding_range()) {
+        Some((_, top)) => top,
+        None => Bound::Unbounded,
+    };
+    let is_above = match (top, theirs.bounding_range()) {
+        (_, None | Some((_, Bound::Unbounded))) => false,
+        (Bound::Unbounded, _) => true,
+        (
+            Bound::Included(top) | Bound::Excluded(top),
+            Some((_, Bound::Included(end) | Bound::Excluded(end))),
+        ) => top > end,
+    };
+    is_above || ours.is_some_and(|ours| ours.is_disjoint(&theirs))
+}
+
+fn uses_numpy(environment: &Environment, package: &Distribution) -> bool {
+    let requirements = environment.requirements_of(package);
+    requirements.iter().any(|one| one.name.as_ref() == "numpy")
+}
+
+/// Extensions that were built for NumPy 1 fail to load under 2, and their metadata seldom says so.
+fn needs_numpy_1(environment: &Environment, is_named: &dyn Fn(&str) -> bool) -> bool {
+    let numpy = environment.named("numpy");
+    let mut others = environment.distributions.iter();
+    numpy.is_some_and(|numpy| numpy.version.starts_with("1."))
+        && others.any(|one| {
+            !is_named(&one.name) && uses_numpy(environment, one) && one.built_for().is_some()
+        })
+}
