@@ -105,9 +105,12 @@ impl Snapshot {
         let mut by_kind = kinds.map(|kind| TopHits::new(limit(kind)));
         let mut floor = 0.0;
         for segment in &self.segments.0 {
-            let mut sums = vec![0f32; segment.reader.max_doc() as usize];
+            // Threads are mostly indexed in the order of their dates, so a replay need not read the later ones.
+            let is_earlier = |(posted, _): &(u64, f32)| *posted < time.into();
+            let end = segment.posts.iter().rposition(is_earlier).map_or(0, |last| last + 1);
+            let mut sums = vec![0f32; end];
             for &(term, weight) in query {
-                segment.visit(LAYOUT.terms, term.into(), |document| {
+                segment.visit(LAYOUT.terms, term.into(), end, |document| {
                     sums[document as usize] += weight
                 })?;
             }
@@ -132,7 +135,7 @@ impl Snapshot {
     pub fn profile(&self, number: u64) -> Result<Option<Profile>> {
         for segment in &self.segments.0 {
             let mut alive = None;
-            segment.visit(LAYOUT.opening, number, |document| {
+            segment.visit(LAYOUT.opening, number, segment.posts.len(), |document| {
                 alive = alive
                     .or(Some(document).filter(|&document| !segment.reader.is_deleted(document)));
             })?;
@@ -204,7 +207,8 @@ impl Segments {
 }
 
 impl Segment {
-    fn visit(&self, field: Field, value: u64, mut visit: impl FnMut(DocId)) -> Result<()> {
+    /// The documents before `end` that have the value.
+    fn visit(&self, field: Field, value: u64, end: usize, mut visit: impl FnMut(DocId)) -> Result<()> {
         let term = tantivy::Term::from_field_u64(field, value);
         let postings = self
             .reader
@@ -213,8 +217,11 @@ impl Segment {
         let Some(mut postings) = postings else {
             return Ok(());
         };
-        while !postings.docs().is_empty() {
-            postings.docs().iter().copied().for_each(&mut visit);
+        let is_before = |document: &DocId| (*document as usize) < end;
+        while postings.docs().first().is_some_and(is_before) {
+            let block = postings.docs();
+            let block = &block[..block.partition_point(is_before)];
+            block.iter().copied().for_each(&mut visit);
             postings.advance();
         }
         Ok(())

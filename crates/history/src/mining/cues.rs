@@ -110,7 +110,8 @@ fn is_chinese(c: char) -> bool {
 
 impl Cue {
     pub fn is_in(self, words: &str) -> bool {
-        self.find(words).is_some()
+        let entry = &TABLE.cues[&self];
+        entry.phrases.are_in(words) && !entry.unless.are_in(words)
     }
 
     /// Where the first of its phrases starts.
@@ -121,11 +122,17 @@ impl Cue {
     pub fn span(self, words: &str) -> Option<Range<usize>> {
         let entry = &TABLE.cues[&self];
         let span = entry.phrases.find(words)?;
-        entry.unless.find(words).is_none().then_some(span)
+        (!entry.unless.are_in(words)).then_some(span)
     }
 }
 
 impl Phrases {
+    /// Cheaper than `find`: it stops at the first sign of a match, and does not go back for its start.
+    fn are_in(&self, words: &str) -> bool {
+        let is_match = |english| self.regex(english).is_some_and(|one| one.is_match(words));
+        is_match(true) || words.contains(is_chinese) && is_match(false)
+    }
+
     fn find(&self, words: &str) -> Option<Range<usize>> {
         let find = |english| Some(self.regex(english)?.find(words)?.range());
         let chinese = words.contains(is_chinese).then(|| find(false));
