@@ -16,8 +16,9 @@ const PROVEN: f64 = 0.95;
 /// The least log-odds of a solved thread with just the report's errors: seven in ten were useful. A small tracker
 /// has no other signs.
 const WHOLE_ERROR_SOLVED: f64 = 0.85;
-/// Causes were mended on the issues that they are fitted on, so the fit flatters the best ones. On fresh issues its
-/// log-odds held up to here, a chance of 0.7, and only this share of the rest did.
+/// Causes were mended on the issues that they are fitted on, so the fit flatters them. On fresh issues its log-odds
+/// were too high by at least this much, and beyond a chance of 0.7 only this share of the rest held.
+const FLATTERY: f64 = 0.1;
 const TRUSTED_UP_TO: f64 = 0.85;
 const SHARE_BEYOND: f64 = 0.3;
 
@@ -71,6 +72,7 @@ fn of_finding(finding: &Finding, report: &Signals) -> f64 {
         Some(_) if !finding.signals.has("own_signature") => {
             let weights = &WEIGHTS.finding;
             let fitted = weights["bias"] + finding.signals.weigh(weights) + report.weigh(weights);
+            let fitted = fitted - FLATTERY;
             rounded(fitted.min(TRUSTED_UP_TO + SHARE_BEYOND * (fitted - TRUSTED_UP_TO)))
         }
         Some(_) if finding.worth_posting => rounded(finding.signals.get("estimate").into()),
