@@ -107,7 +107,11 @@ impl Snapshot {
         for segment in &self.segments.0 {
             // Threads are mostly indexed in the order of their dates, so a replay need not read the later ones.
             let is_earlier = |(posted, _): &(u64, f32)| *posted < time.into();
-            let end = segment.posts.iter().rposition(is_earlier).map_or(0, |last| last + 1);
+            let end = segment
+                .posts
+                .iter()
+                .rposition(is_earlier)
+                .map_or(0, |last| last + 1);
             let mut sums = vec![0f32; end];
             for &(term, weight) in query {
                 segment.visit(LAYOUT.terms, term.into(), end, |document| {
@@ -208,7 +212,13 @@ impl Segments {
 
 impl Segment {
     /// The documents before `end` that have the value.
-    fn visit(&self, field: Field, value: u64, end: usize, mut visit: impl FnMut(DocId)) -> Result<()> {
+    fn visit(
+        &self,
+        field: Field,
+        value: u64,
+        end: usize,
+        mut visit: impl FnMut(DocId),
+    ) -> Result<()> {
         let term = tantivy::Term::from_field_u64(field, value);
         let postings = self
             .reader

@@ -82,9 +82,12 @@ pub fn adapt(machine: &Machine<'_>, fix: &mut Vec<Text>, scope: &Scope<'_>) {
         return;
     };
     let is_refused = python.is_externally_managed();
+    // What is installed will change first, and a name must not bring a removed package back.
+    let removes = fix.iter().any(|step| step.plain().contains(" uninstall "));
     for step in &mut fix[first..ours] {
         step.extend_commands(|command| {
-            let added = neighbours::to_name(&environment, &shlex::split(after_install(command)?)?);
+            let wanted = shlex::split(after_install(command).filter(|_| !removes)?)?;
+            let added = neighbours::to_name(&environment, &wanted);
             (!added.is_empty()).then(|| arguments(added.into_iter().map(|one| ("", one))))
         });
         for spelling in SPELLINGS
