@@ -91,3 +91,35 @@ fn a_vague_error_beside_a_precise_one_is_its_evidence() {
     assert_eq!(signatures(log), ["library-name-removed"]);
     assert_eq!(explain(log)["findings"][0]["evidence"][1]["line"], 1);
 }
+
+#[test]
+fn a_compilers_first_error_leads_however_many_follow() {
+    let follow_on = "Matrix.h:73:9: error: no type named 'Kind' in 'struct Eigen::traits'\n";
+    let log = format!(
+        "a.cpp:3:1: error: #error The preprocessor symbol 'Success' is defined, possibly by the X11 header file X.h\n\
+         {}{follow_on}make: *** [Makefile:4: a] Error 1\n",
+        "Matrix.h:12:3: note: required from here\n".repeat(500)
+    );
+    assert_eq!(explain(&log)["findings"][0]["evidence"][0]["line"], 1);
+}
+
+#[test]
+fn one_step_mends_all_like_errors() {
+    let first_step = |log| explain(log)["findings"][0]["causes"][0]["fix"][0].to_string();
+    let step = first_step(
+        "a.cpp:6:3: error: 'av_register_all' was not declared in this scope\n\
+         a.cpp:9:4: error: 'AVStream' {aka 'struct AVStream'} has no member named 'codec'\n",
+    );
+    assert!(
+        step.contains("registration") && step.contains("codecpar"),
+        "{step}"
+    );
+    let unresolved = |name| {
+        format!(
+            "error[E0432]: unresolved import `{name}`\n --> src/main.rs:1:5\n\
+             = help: if you wanted to use a crate named `{name}`, use `cargo add {name}` to add it\n"
+        )
+    };
+    let log = ["itoa", "ryu", "itoa"].map(unresolved).concat();
+    assert!(first_step(&log).contains("`cargo add itoa ryu`"));
+}

@@ -24,6 +24,8 @@ pub use system::System;
 
 /// A project's facts can refer to each other without end, and double a value each time.
 const MAX_DEPTH: usize = 24;
+/// How many values of one fact a text shows.
+const MAX_JOINED: usize = 8;
 const MAX_ADDED_VALUE_BYTES: usize = 1000;
 
 /// A fact's value, and the line that it came from.
@@ -211,9 +213,29 @@ impl<'a> Scope<'a> {
             template,
             &|name| match captures.iter().find(|(capture, _)| capture == name) {
                 Some((_, text)) => Some(Text::reported(text)),
-                None => self.value(name).map(|value| value.text),
+                None => match name.strip_suffix(template::EVERY_VALUE) {
+                    Some(name) => self.every_value(name),
+                    None => self.value(name).map(|value| value.text),
+                },
             },
         )
+    }
+
+    /// The first few distinct ones, parted by spaces.
+    fn every_value(&self, name: &str) -> Option<Text> {
+        let mut distinct: Vec<Text> = Vec::new();
+        for value in self.values(name).iter() {
+            if distinct.len() < MAX_JOINED
+                && distinct.iter().all(|one| one.plain() != value.text.plain())
+            {
+                distinct.push(value.text.clone());
+            }
+        }
+        distinct.into_iter().reduce(|mut all, next| {
+            all.append(Text::written(" "));
+            all.append(next);
+            all
+        })
     }
 
     fn added_fact(&self, name: &str) -> Option<Vec<Value<'a>>> {
@@ -262,12 +284,27 @@ impl<'a> Scope<'a> {
     /// `fact.column`, for a fact that is a row of a table. A cell that is a list gives many values.
     fn column(&self, name: &str) -> Option<Vec<Value<'a>>> {
         let (fact, column) = name.split_once('.')?;
-        let value = self.value(fact)?;
-        let cells = value.row?.get(column)?.values().iter().map(|cell| Value {
-            text: Text::written(cell),
-            origin: value.origin,
-            row: None,
-        });
-        Some(cells.collect())
+        let cells = |value: &Value<'a>| {
+            let origin = value.origin;
+            Some(
+                value
+                    .row?
+                    .get(column)?
+                    .values()
+                    .iter()
+                    .map(move |cell| Value {
+                        text: Text::written(cell),
+                        origin,
+                        row: None,
+                    }),
+            )
+        };
+        Some(
+            self.values(fact)
+                .iter()
+                .filter_map(cells)
+                .flatten()
+                .collect(),
+        )
     }
 }

@@ -8,6 +8,9 @@ mod text;
 pub use install::Role;
 pub use text::Text;
 
+/// After a name, it asks for all the values of that fact.
+pub const EVERY_VALUE: &str = "...";
+
 enum Token<'a> {
     Literal(&'a str),
     Placeholder {
@@ -21,7 +24,7 @@ pub fn names(template: &str) -> impl Iterator<Item = &str> {
     tokens(template)
         .into_iter()
         .filter_map(|token| match token {
-            Token::Placeholder { name, .. } => Some(name),
+            Token::Placeholder { name, .. } => Some(name.trim_end_matches(EVERY_VALUE)),
             Token::Literal(_) => None,
         })
 }

@@ -52,7 +52,15 @@ pub fn header(machine: &Machine<'_>, scope: &Scope<'_>) -> Option<Observations> 
         .filter(is_offered)
         .find(has_header);
     let folder = own.cloned().or_else(|| {
-        let system = (!is_common && !lacks_package).then(|| system_include_folders(machine));
+        let mut system = system_include_folders(machine);
+        // Without its whole package, a copy counts only in a folder of its own name: a part may be installed.
+        let library = scope.plain_value("library").map(|name| name.to_lowercase());
+        let is_its_own = |folder: &Path| {
+            library
+                .as_ref()
+                .is_some_and(|name| file_name(folder).starts_with(name))
+        };
+        system.retain(|folder| !is_common && (!lacks_package || is_its_own(folder)));
         let installed = machine
             .disk()
             .installed
@@ -60,7 +68,6 @@ pub fn header(machine: &Machine<'_>, scope: &Scope<'_>) -> Option<Observations> 
             .filter(|folder| !is_common && is_include_folder(folder));
         system
             .iter()
-            .flatten()
             .chain(installed.filter(is_offered))
             .find(has_header)
             .cloned()

@@ -83,13 +83,32 @@ impl Failure<'_, '_, '_> {
             return None;
         }
         let fault = |kind| word("inspect.python_fault", kind);
+        let active =
+            ["VIRTUAL_ENV", "CONDA_PREFIX"].map(|name| self.machine.command.variable(name));
+        let active = active
+            .iter()
+            .flatten()
+            .filter_map(|prefix| Interpreter::of_prefix(Path::new(prefix)));
+        let has_module =
+            |python: &Interpreter| Environment::read(python.clone(), Vec::new()).has_module(module);
+        // A tool that the active environment lacks is the next case.
+        let runs_python = self
+            .machine
+            .command
+            .parts
+            .iter()
+            .any(|part| ["python", "python3"].contains(&&*part[0]));
+        if let Some(python) = active.filter(|_| runs_python).find(has_module) {
+            return Some(vec![
+                fault("active-environment-hidden"),
+                path("inspect.folder", &python.prefix),
+            ]);
+        }
         let venvs = entries(".")
             .into_iter()
             .filter(|folder| folder.join("pyvenv.cfg").is_file());
         let mut venvs = venvs.filter_map(|folder| Interpreter::of_prefix(&folder));
-        if let Some(venv) =
-            venvs.find(|venv| Environment::read(venv.clone(), Vec::new()).has_module(module))
-        {
+        if let Some(venv) = venvs.find(has_module) {
             let mut facts = vec![
                 fault("in-other-environment"),
                 nearby_path("inspect.folder", &venv.prefix),
