@@ -83,4 +83,5 @@ pub const INSPECTION_FACTS: &[&str] = &[
     "inspect.display_socket",
     "inspect.newer_libstdcxx",
     "inspect.gpu_fault",
+    "inspect.cuda_compiler",
 ];

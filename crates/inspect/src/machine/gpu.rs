@@ -138,6 +138,14 @@ pub fn check(machine: &Machine<'_>, scope: &Scope<'_>) -> Option<Observations> {
     Some(vec![word("inspect.gpu_fault", fault)])
 }
 
+/// The toolkit's usual place is not on `PATH` until someone puts it there.
+pub fn compiler(machine: &Machine<'_>, scope: &Scope<'_>) -> Option<Observations> {
+    scope.value("inspect_needs_nvcc")?;
+    machine.note("/usr/local/cuda".to_owned());
+    let nvcc = Some(Path::new("/usr/local/cuda/bin/nvcc")).filter(|file| file.is_file())?;
+    Some(vec![super::path("inspect.cuda_compiler", nvcc)])
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

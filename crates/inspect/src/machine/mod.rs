@@ -12,6 +12,7 @@ mod files;
 mod gpu;
 mod libstdcxx;
 mod link;
+mod makefile;
 mod node;
 mod packages;
 mod pkg_config;
@@ -59,6 +60,7 @@ const OTHER_CHECKS: &[Check] = &[
     display::check,
     variables::stale_home,
     gpu::check,
+    gpu::compiler,
 ];
 
 pub struct Machine<'a> {
@@ -163,6 +165,7 @@ impl Inspector for Machine<'_> {
     fn adapt(&self, fix: &mut Vec<Text>, scope: &Scope<'_>) {
         if !self.command.runs_elsewhere() {
             system::adapt(fix);
+            makefile::adapt(self, fix, scope);
             python::adapt(self, fix, scope);
         }
     }
