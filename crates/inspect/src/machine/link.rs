@@ -121,7 +121,10 @@ fn explain(machine: &Machine<'_>, scope: &Scope<'_>, symbols: &[String]) -> Opti
         .iter()
         .filter(|word| word.ends_with(".a") || word.ends_with(".o") || word.contains(".so"));
     let named = named.filter_map(|word| machine.resolve(word, scope));
-    let in_folders = searched.iter().flat_map(|folder| libraries_in(folder));
+    let hints = scope.plain_value("library.link").unwrap_or_default();
+    let mut in_folders = Vec::from_iter(searched.iter().flat_map(|folder| libraries_in(folder)));
+    // The likeliest come first, since time may run out.
+    in_folders.sort_by_cached_key(|file| !is_among(&hints, &link_name(file).unwrap_or_default()));
     let own = machine
         .disk()
         .project_files(|name| link_name(Path::new(name)).is_some());
@@ -155,7 +158,6 @@ fn explain(machine: &Machine<'_>, scope: &Scope<'_>, symbols: &[String]) -> Opti
     }
     machine.note(format!("the symbols of {} libraries", candidates.len()));
 
-    let hints = scope.plain_value("library.link").unwrap_or_default();
     let providers = cover(&candidates, &hints, &wanted);
     let mut facts = match providers.first().filter(|first| first.defines.contains(&0)) {
         Some(_) => provided(machine, &providers, &line, &searched)?,
@@ -166,6 +168,12 @@ fn explain(machine: &Machine<'_>, scope: &Scope<'_>, symbols: &[String]) -> Opti
     };
     facts.push(read("inspect.wanted", &wanted[0].readable()));
     Some(facts)
+}
+
+fn is_among(flags: &str, name: &str) -> bool {
+    flags
+        .split(' ')
+        .any(|flag| flag.strip_prefix("-l") == Some(name))
 }
 
 /// A few libraries that define all the symbols that any does.
@@ -183,9 +191,7 @@ fn cover<'c>(candidates: &'c [Candidate], hints: &str, wanted: &[Name]) -> Vec<&
         // Many libraries hold a copy of another's code. Its owner is on the line, in the table, or named like the symbol.
         chosen.extend(providers.max_by_key(|one| {
             let name = one.library.name();
-            let is_listed = hints
-                .split(' ')
-                .any(|flag| flag.strip_prefix("-l") == Some(&name));
+            let is_listed = is_among(hints, &name);
             let is_shared = !matches!(one.library.symbols, Symbols::Static(_));
             let is_namesake = spelling.starts_with(&name.to_lowercase());
             (
