@@ -284,27 +284,15 @@ impl<'a> Scope<'a> {
     /// `fact.column`, for a fact that is a row of a table. A cell that is a list gives many values.
     fn column(&self, name: &str) -> Option<Vec<Value<'a>>> {
         let (fact, column) = name.split_once('.')?;
-        let cells = |value: &Value<'a>| {
-            let origin = value.origin;
-            Some(
-                value
-                    .row?
-                    .get(column)?
-                    .values()
-                    .iter()
-                    .map(move |cell| Value {
-                        text: Text::written(cell),
-                        origin,
-                        row: None,
-                    }),
-            )
-        };
-        Some(
-            self.values(fact)
-                .iter()
-                .filter_map(cells)
-                .flatten()
-                .collect(),
-        )
+        let mut values = Vec::new();
+        for value in self.values(fact).iter() {
+            let cells = value.row.and_then(|row| row.get(column)).into_iter();
+            values.extend(cells.flat_map(|cell| cell.values()).map(|cell| Value {
+                text: Text::written(cell),
+                origin: value.origin,
+                row: None,
+            }));
+        }
+        Some(values)
     }
 }

@@ -52,6 +52,9 @@ pub fn header(machine: &Machine<'_>, scope: &Scope<'_>) -> Option<Observations> 
         .filter(is_offered)
         .find(has_header);
     let folder = own.cloned().or_else(|| {
+        if is_common {
+            return None;
+        }
         let mut system = system_include_folders(machine);
         // Without its whole package, a copy counts only in a folder of its own name: a part may be installed.
         let library = scope.plain_value("library").map(|name| name.to_lowercase());
@@ -60,12 +63,12 @@ pub fn header(machine: &Machine<'_>, scope: &Scope<'_>) -> Option<Observations> 
                 .as_ref()
                 .is_some_and(|name| file_name(folder).starts_with(name))
         };
-        system.retain(|folder| !is_common && (!lacks_package || is_its_own(folder)));
+        system.retain(|folder| !lacks_package || is_its_own(folder));
         let installed = machine
             .disk()
             .installed
             .iter()
-            .filter(|folder| !is_common && is_include_folder(folder));
+            .filter(|folder| is_include_folder(folder));
         system
             .iter()
             .chain(installed.filter(is_offered))

@@ -7,7 +7,7 @@ mod neighbours;
 mod pip;
 
 use std::cell::RefCell;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::rc::Rc;
 
 use super::{Machine, field, short, text_of};
@@ -51,10 +51,8 @@ fn environment(machine: &Machine<'_>, scope: &Scope<'_>) -> Option<Rc<Environmen
         last.is_none_or(|file| folders.iter().any(|folder| file.starts_with(folder)))
     };
     let active = || {
-        let prefix = ["VIRTUAL_ENV", "CONDA_PREFIX"]
-            .iter()
-            .find_map(|name| machine.command.variable(name));
-        Interpreter::of_prefix(Path::new(&prefix.filter(|_| !files.is_empty())?))
+        let prefix = active_prefixes(machine).next();
+        Interpreter::of_prefix(&prefix.filter(|_| !files.is_empty())?)
     };
     let python = of_command
         .filter(owns_traceback)
@@ -80,6 +78,12 @@ fn environment(machine: &Machine<'_>, scope: &Scope<'_>) -> Option<Rc<Environmen
     }
     machine.pythons.0.replace(Some(found.clone()));
     found
+}
+
+/// Those of the activated virtual and conda environments.
+fn active_prefixes(machine: &Machine<'_>) -> impl Iterator<Item = PathBuf> {
+    let prefixes = ["VIRTUAL_ENV", "CONDA_PREFIX"].map(|name| machine.command.variable(name));
+    prefixes.into_iter().flatten().map(PathBuf::from)
 }
 
 pub fn fact(machine: &Machine<'_>, name: &str, scope: &Scope<'_>) -> Option<String> {

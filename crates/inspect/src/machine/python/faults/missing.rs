@@ -6,6 +6,7 @@ use pep508_rs::Requirement;
 
 use super::{Failure, top_of};
 use crate::machine::command::program;
+use crate::machine::python::active_prefixes;
 use crate::machine::python::distributions::{Distribution, Environment, argument, normalised};
 use crate::machine::python::interpreter::Interpreter;
 use crate::machine::{entries, nearby_path, path, read, text_of, word};
@@ -51,12 +52,7 @@ impl Failure<'_, '_, '_> {
             options.iter().find(is_named)
         });
         let wanted = named.find(|one| environment.named(one.name.as_ref()).is_none())?;
-        Some(vec![
-            word("inspect.python_fault", "extra-missing"),
-            read("inspect.asker", &asker.label()),
-            read("inspect.requirement", &argument(wanted)),
-            read("inspect.flags", &argument(wanted)),
-        ])
+        Some(extra_missing(asker, wanted, None))
     }
 
     /// The extra that is named like the part of the package that was imported, as `dask.dataframe` is.
@@ -84,11 +80,7 @@ impl Failure<'_, '_, '_> {
         }
         let fault = |kind| word("inspect.python_fault", kind);
         let active =
-            ["VIRTUAL_ENV", "CONDA_PREFIX"].map(|name| self.machine.command.variable(name));
-        let active = active
-            .iter()
-            .flatten()
-            .filter_map(|prefix| Interpreter::of_prefix(Path::new(prefix)));
+            active_prefixes(self.machine).filter_map(|prefix| Interpreter::of_prefix(&prefix));
         let has_module =
             |python: &Interpreter| Environment::read(python.clone(), Vec::new()).has_module(module);
         // A tool that the active environment lacks is the next case.
@@ -133,15 +125,7 @@ impl Failure<'_, '_, '_> {
         if let Some((asker, requirement)) = optional {
             let whole = self.extra_in_traceback(asker);
             let whole = whole.map(|extra| format!("{}[{extra}]=={}", asker.name, asker.version));
-            return Some(vec![
-                fault("extra-missing"),
-                read("inspect.asker", &asker.label()),
-                read("inspect.requirement", &argument(requirement)),
-                read(
-                    "inspect.flags",
-                    &whole.unwrap_or_else(|| argument(requirement)),
-                ),
-            ]);
+            return Some(extra_missing(asker, requirement, whole));
         }
         let listed = text_of("requirements.txt").unwrap_or_default();
         let mut listed = listed
@@ -170,4 +154,19 @@ impl Failure<'_, '_, '_> {
             path("inspect.folder", &root),
         ])
     }
+}
+
+/// `whole` is the asker with its extra, to install in place of the one requirement.
+fn extra_missing(
+    asker: &Distribution,
+    wanted: &Requirement,
+    whole: Option<String>,
+) -> Observations {
+    let wanted = argument(wanted);
+    vec![
+        word("inspect.python_fault", "extra-missing"),
+        read("inspect.asker", &asker.label()),
+        read("inspect.requirement", &wanted),
+        read("inspect.flags", &whole.unwrap_or(wanted)),
+    ]
 }
