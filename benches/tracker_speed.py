@@ -4,7 +4,7 @@
 Usage: tracker_speed.py TRIAGE LONG_THREADS.jsonl.gz LARGE.jsonl.gz
 
 `explain` is timed on issues of the first tracker, with its history. `replay` and `report` are timed on the second,
-and on every tenth of its issues.
+and on every tenth of its issues, as the median of three rounds.
 """
 
 import json
@@ -19,6 +19,7 @@ from pathlib import Path
 from draw_comments import Json, read_lines
 
 QUERIES = 200
+ROUNDS = 3
 
 
 class Tracker:
@@ -50,7 +51,8 @@ def main(triage: str, long_path: str, large_path: str) -> None:
         tenth = Tracker(triage, Path(work) / "tenth", threads[::10])
         whole = Tracker(triage, Path(work) / "whole", threads)
         for command in ("replay", "report"):
-            short, long = tenth.seconds(command), whole.seconds(command)
+            rounds = [(tenth.seconds(command), whole.seconds(command)) for _ in range(ROUNDS)]
+            short, long = map(statistics.median, zip(*rounds, strict=True))
             print(f"| `{command}` | {long:.1f} s, {long / short:.1f} times a tenth's {short:.1f} s |", flush=True)
 
 

@@ -11,7 +11,7 @@ use super::profile::{NEVER, Profile, seconds};
 use crate::thread::{Comment, Thread};
 
 /// Raise this when the analyzer, the profile or the schema changes: older indexes are then rebuilt.
-pub const FORMAT: u32 = 3;
+pub const FORMAT: u32 = 4;
 
 const IN_TITLE: Term = 3;
 

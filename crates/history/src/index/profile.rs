@@ -243,7 +243,7 @@ impl Profile {
         self
     }
 
-    /// A run of lists of 32-bit numbers, each after its length.
+    /// A run of lists of 32-bit numbers, each after its length, and last the size of the run.
     pub fn to_bytes(&self) -> Vec<u8> {
         let mut bytes = Vec::new();
         let mut write = |list: &[u32]| {
@@ -268,10 +268,16 @@ impl Profile {
             .into_iter()
             .for_each(&mut write);
         }
+        bytes.extend((bytes.len() as u32).to_le_bytes());
         bytes
     }
 
-    pub fn from_bytes(bytes: &[u8]) -> Option<Self> {
+    /// Reads what `to_bytes` wrote, whatever stands before it.
+    pub fn from_end_of(bytes: &[u8]) -> Option<Self> {
+        let (bytes, size) = bytes.split_last_chunk()?;
+        let bytes = &bytes[bytes
+            .len()
+            .checked_sub(u32::from_le_bytes(*size) as usize)?..];
         let mut rest = bytes.as_chunks::<4>().0;
         let mut read = || -> Option<Vec<u32>> {
             let length = u32::from_le_bytes(*rest.split_off_first()?) as usize;

@@ -2,9 +2,9 @@
 
 use anyhow::{Context, Result};
 use tantivy::columnar::Column;
-use tantivy::schema::{Field, IndexRecordOption, Value};
+use tantivy::schema::{Field, IndexRecordOption};
 use tantivy::store::StoreReader;
-use tantivy::{DocId, Index, SegmentReader, TantivyDocument};
+use tantivy::{DocId, Index, SegmentReader};
 
 use super::analyzer::Term;
 use super::layout::LAYOUT;
@@ -66,7 +66,7 @@ impl TopHits {
     }
 
     fn add(&mut self, hit: Hit) {
-        self.hits.extend((hit.score >= self.floor).then_some(hit));
+        self.hits.push(hit);
         if self.hits.len() > 2 * self.limit {
             self.trim();
         }
@@ -122,9 +122,15 @@ impl Snapshot {
                 let score = sum / divisor;
                 // No branch until all is known: most posts share a common word or two, and cannot win a place.
                 if (score >= floor) & (score > 0.0) & (posted < time.into())
-                    && let Some(hit) = segment.hit(document, score, time.into())
+                    && let Some(kind) = segment.kind(document, time.into())
+                    && score >= by_kind[kind as usize].floor
+                    && let Some(number) = segment.number.first(document)
                 {
-                    by_kind[hit.kind as usize].add(hit);
+                    by_kind[kind as usize].add(Hit {
+                        number,
+                        score,
+                        kind,
+                    });
                     floor = by_kind
                         .iter()
                         .map(|best| best.floor)
@@ -237,30 +243,22 @@ impl Segment {
         Ok(())
     }
 
-    fn hit(&self, document: DocId, score: f32, time: u64) -> Option<Hit> {
+    /// What a post was at `time`. None if it has been deleted.
+    fn kind(&self, document: DocId, time: u64) -> Option<HitKind> {
         if self.reader.is_deleted(document) {
             return None;
         }
-        let kind = match self.closed.first(document)? {
+        Some(match self.closed.first(document)? {
             0 => HitKind::Comment,
             closed if closed < time => HitKind::Closed,
             _ if self.answered.first(document)? < time => HitKind::Discussed,
             _ => HitKind::Unanswered,
-        };
-        Some(Hit {
-            number: self.number.first(document)?,
-            score,
-            kind,
         })
     }
 
+    /// The profile is a document's only stored field. It is read in place, since tantivy would copy it byte by byte.
     fn profile(&self, document: DocId) -> Result<Profile> {
-        let document: TantivyDocument = self.profiles.get(document)?;
-        let bytes = document
-            .get_first(LAYOUT.profile)
-            .and_then(|value| value.as_bytes());
-        bytes
-            .and_then(Profile::from_bytes)
+        Profile::from_end_of(&self.profiles.get_document_bytes(document)?)
             .context("a thread's profile is damaged")
     }
 }

@@ -5,10 +5,9 @@ use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::{LazyLock, OnceLock};
 
-use regex_automata::meta::Regex;
-use regex_automata::nfa::thompson::WhichCaptures;
-use regex_automata::util::syntax;
 use serde::Deserialize;
+
+use super::phrase::Matcher;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -83,9 +82,9 @@ struct Entry {
 struct Phrases {
     sources: Vec<String>,
     #[serde(skip)]
-    english: OnceLock<Option<Regex>>,
+    english: OnceLock<Option<Matcher>>,
     #[serde(skip)]
-    chinese: OnceLock<Option<Regex>>,
+    chinese: OnceLock<Option<Matcher>>,
 }
 
 static TABLE: LazyLock<Table> = LazyLock::new(|| {
@@ -99,8 +98,8 @@ static TABLE: LazyLock<Table> = LazyLock::new(|| {
 /// Compiles the English phrases ahead of their first use.
 pub fn compile_cues() {
     for entry in TABLE.cues.values() {
-        entry.phrases.regex(true);
-        entry.unless.regex(true);
+        entry.phrases.matcher(true);
+        entry.unless.matcher(true);
     }
 }
 
@@ -110,8 +109,7 @@ fn is_chinese(c: char) -> bool {
 
 impl Cue {
     pub fn is_in(self, words: &str) -> bool {
-        let entry = &TABLE.cues[&self];
-        entry.phrases.are_in(words) && !entry.unless.are_in(words)
+        self.span(words).is_some()
     }
 
     /// Where the first of its phrases starts.
@@ -122,33 +120,27 @@ impl Cue {
     pub fn span(self, words: &str) -> Option<Range<usize>> {
         let entry = &TABLE.cues[&self];
         let span = entry.phrases.find(words)?;
-        (!entry.unless.are_in(words)).then_some(span)
+        entry.unless.find(words).is_none().then_some(span)
     }
 }
 
 impl Phrases {
-    /// Cheaper than `find`: it stops at the first sign of a match, and does not go back for its start.
-    fn are_in(&self, words: &str) -> bool {
-        let is_match = |english| self.regex(english).is_some_and(|one| one.is_match(words));
-        is_match(true) || words.contains(is_chinese) && is_match(false)
-    }
-
     fn find(&self, words: &str) -> Option<Range<usize>> {
-        let find = |english| Some(self.regex(english)?.find(words)?.range());
+        let find = |english| self.matcher(english)?.find(words);
         let chinese = words.contains(is_chinese).then(|| find(false));
         chinese.flatten().or_else(|| find(true))
     }
 
-    fn regex(&self, english: bool) -> Option<&Regex> {
-        let regex = if english {
+    fn matcher(&self, english: bool) -> Option<&Matcher> {
+        let matcher = if english {
             &self.english
         } else {
             &self.chinese
         };
-        regex.get_or_init(|| self.compile(english)).as_ref()
+        matcher.get_or_init(|| self.compile(english)).as_ref()
     }
 
-    fn compile(&self, english: bool) -> Option<Regex> {
+    fn compile(&self, english: bool) -> Option<Matcher> {
         let sources = self
             .sources
             .iter()
@@ -159,20 +151,10 @@ impl Phrases {
         }
         pattern = pattern.replace('~', r"([^ ]+ ){0,4}");
         if english {
-            // Half boundaries, because a phrase may begin or end with a comma, a colon or a space.
-            pattern = format!(r"(?:\b|\b{{start-half}})(?:{pattern})(?:\b|\b{{end-half}})");
+            // A half boundary, because a phrase may end with a comma, a colon or a space.
+            pattern = format!(r"(?:{pattern})(?:\b|\b{{end-half}})");
         }
-        // Sentences are short, so a prefilter costs more to build than it ever saves.
-        let engine = Regex::config()
-            .auto_prefilter(false)
-            .onepass(false)
-            .which_captures(WhichCaptures::Implicit);
-        let syntax = syntax::Config::new().unicode(!english).utf8(false);
-        let regex = Regex::builder()
-            .configure(engine.utf8_empty(false))
-            .syntax(syntax)
-            .build(&pattern);
-        Some(regex.expect("a valid cue"))
+        Some(Matcher::new(&pattern, !english))
     }
 }
 

@@ -14,6 +14,7 @@ mod cues;
 mod evaluation;
 mod installs;
 mod passages;
+mod phrase;
 mod post;
 mod quote;
 mod remedy;
