@@ -30,7 +30,7 @@ pub struct LogContext {
 }
 
 pub struct LogInspector<'a> {
-    knowledge: &'a Knowledge,
+    pub(crate) knowledge: &'a Knowledge,
     pub context: LogContext,
     opened: RefCell<HashMap<PathBuf, Option<Rc<Elf>>>>,
     /// By the paths of the file and of what was loaded before it.

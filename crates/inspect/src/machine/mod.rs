@@ -4,6 +4,7 @@
 //! `knowledge/proofs/` turns those into causes.
 
 mod archive;
+mod build_files;
 mod cargo;
 mod command;
 mod disk;
@@ -12,8 +13,8 @@ mod files;
 mod gpu;
 mod libstdcxx;
 mod link;
-mod makefile;
 mod node;
+mod npm;
 mod packages;
 mod pkg_config;
 mod python;
@@ -32,6 +33,7 @@ use super::log::{LogContext, LogInspector};
 use super::search::is_in_system;
 use command::Command;
 use disk::Disk;
+use triage_engine::catalogue::fact_names::PACKAGE_VERSION;
 use triage_engine::catalogue::knowledge::Knowledge;
 use triage_engine::facts::{Inspector, Observations, Scope};
 use triage_engine::template::Text;
@@ -56,6 +58,8 @@ const OTHER_CHECKS: &[Check] = &[
     packages::missing,
     python::check,
     node::engines,
+    npm::script,
+    npm::local_program,
     cargo::doubled_crate,
     display::check,
     variables::stale_home,
@@ -153,6 +157,8 @@ impl Inspector for Machine<'_> {
         }
         system::fact(self, name)
             .or_else(|| python::fact(self, name, scope))
+            .or_else(|| npm::version(self, name.strip_prefix(PACKAGE_VERSION)?, scope))
+            .or_else(|| build_files::cmake::fact(self, name, scope))
             .or_else(|| gpu::fact(self, name))
     }
 
@@ -165,7 +171,7 @@ impl Inspector for Machine<'_> {
     fn adapt(&self, fix: &mut Vec<Text>, scope: &Scope<'_>) {
         if !self.command.runs_elsewhere() {
             system::adapt(fix);
-            makefile::adapt(self, fix, scope);
+            build_files::adapt(self, fix, scope);
             python::adapt(self, fix, scope);
         }
     }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use nodejs_semver::{Range, Version};
 
-use super::{Machine, field, read, text_of};
+use super::{Machine, field, npm, read, text_of};
 use crate::search::find_program;
 use triage_engine::facts::{Observations, Scope};
 
@@ -21,8 +21,7 @@ pub fn engines(machine: &Machine<'_>, scope: &Scope<'_>) -> Option<Observations>
     let folders = scope.plain_values("inspect_node_packages").into_iter();
     let folders = folders.filter_map(|folder| machine.resolve(&folder, scope));
     folders.chain([PathBuf::new()]).find_map(|folder| {
-        let manifest: serde_json::Value =
-            serde_json::from_str(&text_of(folder.join("package.json"))?).ok()?;
+        let manifest = npm::manifest(&folder)?;
         let wanted = manifest["engines"]["node"].as_str()?;
         let range = Range::parse(wanted)
             .ok()

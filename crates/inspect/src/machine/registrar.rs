@@ -15,10 +15,10 @@ pub fn dropped_member(machine: &Machine<'_>, scope: &Scope<'_>) -> Option<Observ
     scope.value("inspect_registry")?;
     let mut programs = machine.binaries.context.programs.iter();
     let program = programs.rfind(|elf| elf.dynamic.is_program && !is_in_system(&elf.path))?;
-    machine.note("the project's static libraries, for registrars".to_owned());
     let mut files = machine.disk().project_files(|name| name.ends_with(".a"));
     files.find_map(|file| {
         let archive = Archive::open(&file)?;
+        machine.note("the project's static libraries, for registrars".to_owned());
         let (member, function) = archive.members().find_map(|(name, data)| {
             Some((
                 name,

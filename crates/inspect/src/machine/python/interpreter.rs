@@ -189,11 +189,22 @@ impl Interpreter {
     }
 
     pub fn has_standard_module(&self, name: &str) -> bool {
+        let module = self.standard_library().join(name);
+        module.is_dir() || module.with_extension("py").is_file()
+    }
+
+    /// Whether it was built with this optional extension, such as `_bz2`.
+    pub fn has_standard_extension(&self, name: &str) -> bool {
+        let files = entries(self.standard_library().join("lib-dynload"));
+        files
+            .iter()
+            .any(|file| file_name(file).split('.').next() == Some(name))
+    }
+
+    fn standard_library(&self) -> PathBuf {
         let real = self.program.canonicalize().unwrap_or_default();
-        real.ancestors().nth(2).is_some_and(|base| {
-            let module = base.join(format!("lib/python{}/{name}", self.version));
-            module.is_dir() || module.with_extension("py").is_file()
-        })
+        let base = real.ancestors().nth(2).unwrap_or(&self.prefix);
+        base.join(format!("lib/python{}", self.version))
     }
 
     /// Whether it belongs to the system, so that pip refuses to install into it.

@@ -71,8 +71,9 @@ fn environment(machine: &Machine<'_>, scope: &Scope<'_>) -> Option<Rc<Environmen
     }) = found.as_deref()
     {
         let (version, count) = (&python.version, distributions.len());
+        let plural = if count == 1 { "" } else { "s" };
         machine.note(format!(
-            "Python {version} in {}, with {count} packages",
+            "Python {version} in {}, with {count} package{plural}",
             short(&python.prefix)
         ));
     }

@@ -1,5 +1,6 @@
 //! Why a module or an optional package is not there.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use pep508_rs::Requirement;
@@ -23,6 +24,62 @@ impl Failure<'_, '_, '_> {
             .chain(known.as_deref())
             .map(normalised)
             .any(|one| one == name || one == bare)
+    }
+
+    /// This virtual environment's Python was built without a standard module that another of its version has.
+    pub(super) fn built_without(&self) -> Option<Observations> {
+        let (module, ours) = (self.missing.as_ref()?, &self.environment.python);
+        if ours.venv.is_none() || !module.starts_with('_') || ours.has_standard_extension(module) {
+            return None;
+        }
+        self.machine.note("the other Pythons".to_owned());
+        let mut others = Interpreter::all(&self.machine.command).into_iter();
+        let other =
+            others.find(|one| one.version == ours.version && one.has_standard_extension(module))?;
+        Some(vec![
+            word("inspect.python_fault", "built-without-module"),
+            nearby_path("inspect.interpreter", &other.program),
+            nearby_path("inspect.folder", &ours.prefix),
+        ])
+    }
+
+    /// The well-known packages that the project's file goes on to import and will not find, since Python stops at the first.
+    pub(super) fn other_imports(&self) -> Option<Observations> {
+        let missing = top_of(self.missing.as_ref().filter(|_| self.callers.is_empty())?);
+        let source = text_of(self.last_file?)?;
+        let is_own = |module: &str| {
+            let folder = self.last_file.map(|file| file.with_file_name(module));
+            folder.is_some_and(|folder| folder.exists() || folder.with_extension("py").exists())
+        };
+        // An indented import may be optional.
+        let statements = source.lines().filter_map(|line| {
+            line.strip_prefix("import ")
+                .or_else(|| line.strip_prefix("from ")?.split(' ').next())
+        });
+        let names = statements
+            .flat_map(|names| names.split('#').take(1).flat_map(|names| names.split(',')));
+        let modules = BTreeSet::from_iter(
+            names.filter_map(|name| name.split_whitespace().next().map(top_of)),
+        );
+        let absent = modules.into_iter().filter(|&module| {
+            module != missing
+                && !is_own(module)
+                && !self.environment.has_module(module)
+                && !self.environment.python.has_standard_module(module)
+        });
+        // Another name may be the project's own module, and a stranger's package on PyPI.
+        let known = self.machine.binaries.knowledge.table("python_packages")?;
+        let package = |module| {
+            let row = (known.look_up("modules", module, true))
+                .or_else(|| known.look_up("name", module, false));
+            let row = row.filter(|row| row.get("apt").is_none())?;
+            Some(word(
+                "inspect.other_packages",
+                row.get("name")?.values().first()?,
+            ))
+        };
+        let facts = Vec::from_iter(absent.filter_map(package));
+        Some(facts).filter(|facts| !facts.is_empty())
     }
 
     /// Two packages share the module's folder, and uninstalling one took it from the other.

@@ -63,12 +63,14 @@ pub fn check(machine: &Machine<'_>, scope: &Scope<'_>) -> Option<Observations> {
         missing: scope.plain_value("inspect_missing_module"),
     };
     (failure.extension_for_other_python())
+        .or_else(|| failure.built_without())
         .or_else(|| failure.shadowed())
         .or_else(|| failure.unmet())
         .or_else(|| failure.namesake())
         .or_else(|| failure.unfit_option())
         .or_else(|| failure.files_gone())
         .or_else(|| failure.absent())
+        .or_else(|| failure.other_imports())
         .or_else(|| failure.named_option())
         .or_else(|| failure.fails_on_import())
         .or_else(|| failure.outdated_caller())
@@ -339,11 +341,7 @@ impl Failure<'_, '_, '_> {
     fn fails_on_import(&self) -> Option<Observations> {
         self.scope.value("inspect_python_import")?;
         let imported = self.callers.last()?;
-        Some(vec![
-            word("inspect.python_fault", "fails-on-import"),
-            read("inspect.asker", &imported.label()),
-            read("inspect.requirement", &imported.name),
-        ])
+        Some(self.too_old("fails-on-import", imported))
     }
 
     /// This proves no cause either. The exception comes from a package that is years newer than the one that called it.
@@ -354,12 +352,25 @@ impl Failure<'_, '_, '_> {
                 .checked_sub(pair[1].newest_python()?)?;
             (years >= OUTDATED_YEARS).then_some((pair[1], pair[0]))
         })?;
-        Some(vec![
-            word("inspect.python_fault", "outdated-caller"),
-            read("inspect.asker", &caller.label()),
-            read("inspect.requirement", &caller.name),
-            read("inspect.provider", &callee.label()),
-        ])
+        let mut facts = self.too_old("outdated-caller", caller);
+        facts.push(read("inspect.provider", &callee.label()));
+        Some(facts)
+    }
+
+    fn too_old(&self, fault: &str, package: &Distribution) -> Observations {
+        let mut facts = vec![
+            word("inspect.python_fault", fault),
+            read("inspect.asker", &package.label()),
+            read("inspect.requirement", &package.name),
+            nearby_path("inspect.interpreter", &self.environment.python.program),
+            read("inspect.present", &package.version),
+        ];
+        // Python 3.N came late in the year 2011 + N, and a package may take a year to list it.
+        let year = package
+            .newest_python()
+            .map(|minor| minor.saturating_add(2013));
+        facts.extend(year.map(|year| word("inspect.year", &year.to_string())));
+        facts
     }
 }
 

@@ -1,45 +1,16 @@
-//! Says where in a hand-written Makefile a step's flags go.
+//! Finds the line of a hand-written Makefile that takes more flags.
 
-use std::sync::LazyLock;
+use crate::machine::{Machine, text_of};
 
-use regex::Regex;
-
-use super::{Machine, text_of};
-use triage_engine::facts::Scope;
-use triage_engine::template::Text;
-
-/// A step that adds options, and does not take any away.
-static ADDS_FLAGS: LazyLock<Regex> = LazyLock::new(|| {
-    let pattern =
-        r"^(In the Makefile, a|A)dd `(-[^`]+)`|^(Put|Compile with|Build with|Link) `(-[^`]+)`";
-    Regex::new(pattern).expect("a valid pattern")
-});
-
-pub fn adapt(machine: &Machine<'_>, fix: &mut [Text], scope: &Scope<'_>) -> Option<()> {
-    let step = fix.first_mut()?;
-    let plain = step.plain();
-    let found = ADDS_FLAGS.captures(&plain)?;
-    let flags = found.get(2).or(found.get(4))?.as_str();
-    scope.value("plain_make")?;
+pub fn line(machine: &Machine<'_>, is_for_linker: bool) -> Option<usize> {
     // With these, make reads another file.
     let mut words = machine.command.plain()?.iter();
     if words.any(|word| word.starts_with("-C") || word.starts_with("-f")) {
         return None;
     }
-    let is_for_linker = ["-l", "-L", "-Wl,"]
-        .iter()
-        .any(|start| flags.starts_with(start));
     let line = line_for(&text_of("Makefile")?, is_for_linker)?;
     machine.note("the Makefile".to_owned());
-    let rebuild = if plain.contains("make -B") {
-        ""
-    } else {
-        ", followed by `make -B`"
-    };
-    step.append(Text::written(&format!(
-        " Here that is the end of line {line} of `Makefile`{rebuild}."
-    )));
-    Some(())
+    Some(line)
 }
 
 /// The number of the one line that sets such flags, or else of the one command that needs them.
