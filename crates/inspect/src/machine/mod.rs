@@ -33,7 +33,6 @@ use super::log::{LogContext, LogInspector};
 use super::search::is_in_system;
 use command::Command;
 use disk::Disk;
-use triage_engine::catalogue::fact_names::PACKAGE_VERSION;
 use triage_engine::catalogue::knowledge::Knowledge;
 use triage_engine::facts::{Inspector, Observations, Scope};
 use triage_engine::template::Text;
@@ -157,7 +156,6 @@ impl Inspector for Machine<'_> {
         }
         system::fact(self, name)
             .or_else(|| python::fact(self, name, scope))
-            .or_else(|| npm::version(self, name.strip_prefix(PACKAGE_VERSION)?, scope))
             .or_else(|| build_files::cmake::fact(self, name, scope))
             .or_else(|| gpu::fact(self, name))
     }

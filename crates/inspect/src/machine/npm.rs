@@ -14,16 +14,6 @@ pub fn manifest(folder: &Path) -> Option<Value> {
     serde_json::from_str(&text_of(folder.join("package.json"))?).ok()
 }
 
-/// The installed version of a package, if Node.js or its tools printed the error.
-pub fn version(machine: &Machine<'_>, package: &str, scope: &Scope<'_>) -> Option<String> {
-    scope.value("inspect_node_error")?;
-    let folder = machine.resolve(
-        &format!("node_modules/{}", package.replace('_', "-")),
-        scope,
-    )?;
-    Some(manifest(&folder)?["version"].as_str()?.to_owned())
-}
-
 /// The script that npm misses, under another name here or in one package below.
 pub fn script(machine: &Machine<'_>, scope: &Scope<'_>) -> Option<Observations> {
     let wanted = scope.plain_value("inspect_npm_script")?;
