@@ -75,6 +75,8 @@ pub const INSPECTION_FACTS: &[&str] = &[
     "inspect.node_package",
     "inspect.node_range",
     "inspect.node_major",
+    "inspect.main_class",
+    "inspect.class_path",
     "inspect.script",
     "inspect.local_program",
     "inspect.other_packages",

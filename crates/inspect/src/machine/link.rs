@@ -344,6 +344,36 @@ fn link_name(file: &Path) -> Option<String> {
     )
 }
 
+/// For `cannot find -llua` where the system has `liblua5.4.so`. Of several, the last.
+pub fn numbered_library(machine: &Machine<'_>, scope: &Scope<'_>) -> Option<Observations> {
+    let name = scope.plain_value("inspect_link_name")?;
+    let given = machine
+        .command
+        .parts
+        .iter()
+        .flat_map(|part| values_of(part, "-L"));
+    let files = given
+        .map(PathBuf::from)
+        .chain(system_folders())
+        .flat_map(entries);
+    let numbered = files.filter_map(|file| {
+        let own = file_name(&file)
+            .strip_prefix("lib")?
+            .strip_suffix(".so")?
+            .to_owned();
+        let number = own.strip_prefix(&name)?.trim_start_matches('-');
+        let is_number = number.len() > 1 && number.chars().all(|c| c.is_ascii_digit() || c == '.');
+        is_number.then_some((own, file))
+    });
+    let (own, file) = numbered.max()?;
+    Some(vec![
+        word("inspect.fault", "link-library-numbered"),
+        read("inspect.wanted", &name),
+        read("inspect.present", &own),
+        path("inspect.copy", &file),
+    ])
+}
+
 /// Those that GCC gives the linker, with links resolved.
 pub fn system_folders() -> Vec<PathBuf> {
     let multiarch = Architecture::of_this_machine().and_then(Architecture::multiarch);

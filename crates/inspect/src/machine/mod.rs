@@ -11,6 +11,7 @@ mod disk;
 mod display;
 mod files;
 mod gpu;
+mod java;
 mod libstdcxx;
 mod link;
 mod node;
@@ -47,6 +48,7 @@ const NATIVE_CHECKS: &[Check] = &[
     link::undefined_reference,
     files::header,
     files::library,
+    link::numbered_library,
     files::package_file,
     files::jni_function,
     script::moved_environment,
@@ -57,6 +59,7 @@ const OTHER_CHECKS: &[Check] = &[
     packages::missing,
     python::check,
     node::engines,
+    java::main_class,
     npm::script,
     npm::local_program,
     cargo::doubled_crate,

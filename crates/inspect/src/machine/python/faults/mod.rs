@@ -2,7 +2,7 @@
 
 mod missing;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use pep508_rs::Requirement;
 use pep508_rs::pep440_rs::{Version, VersionSpecifiers, release_specifiers_to_ranges};
@@ -171,10 +171,9 @@ impl Failure<'_, '_, '_> {
                 let file = files
                     .first()
                     .filter(|_| files.iter().all(|file| version(file) != *ours))?;
-                (
-                    vec![nearby_path("inspect.python_file", file)],
-                    version(file),
-                )
+                let mut facts = vec![nearby_path("inspect.python_file", file)];
+                facts.extend(self.bundled(file).into_iter().flatten());
+                (facts, version(file))
             }
         };
         let mut others = Interpreter::all(&self.machine.command).into_iter();
@@ -188,6 +187,26 @@ impl Failure<'_, '_, '_> {
             read("inspect.provider", &theirs),
         ]);
         Some(facts)
+    }
+
+    /// The package of a file that `pip install --target` put among the project's.
+    fn bundled(&self, extension: &Path) -> Option<Observations> {
+        let module = top_of(self.missing.as_ref()?);
+        let folder = extension
+            .ancestors()
+            .find(|folder| folder.ends_with(module))?
+            .parent()?;
+        let bundle = Environment::read(self.environment.python.clone(), vec![folder.to_owned()]);
+        let mut distributions = bundle.distributions.iter();
+        let owner =
+            distributions.find(|one| one.info.starts_with(folder) && one.has_module(module))?;
+        Some(vec![
+            read(
+                "inspect.requirement",
+                &format!("{}=={}", owner.name, owner.version),
+            ),
+            nearby_path("inspect.copy_folder", folder),
+        ])
     }
 
     /// A script's folder comes first on `sys.path`.
