@@ -1,8 +1,10 @@
-//! Finds a crate that a build has in two versions, whose types and traits then differ.
+//! What `Cargo.lock` and the Cargo on `PATH` tell of a failed Rust build.
+
+use std::path::PathBuf;
 
 use toml::{Table, Value};
 
-use super::{Machine, read, text_of};
+use super::{Machine, path, read, text_of};
 use triage_engine::facts::{Observations, Scope};
 
 /// One that the error names, and of which the project and one of its dependencies each use another version.
@@ -43,4 +45,21 @@ fn dependencies(package: &Value) -> impl Iterator<Item = (&str, Option<&str>)> {
         let mut words = one.as_str()?.split(' ');
         Some((words.next()?, words.next()))
     })
+}
+
+/// rustup's folder, if another Cargo comes before it on `PATH`.
+pub fn hidden_rustup(machine: &Machine<'_>, scope: &Scope<'_>) -> Option<Observations> {
+    scope.value("inspect_rust_too_old")?;
+    let usual = || Some(std::env::home_dir()?.join(".cargo"));
+    let home = machine
+        .command
+        .variable("CARGO_HOME")
+        .map(PathBuf::from)
+        .or_else(usual)?;
+    let folder = home.join("bin");
+    let mut on_path = machine.command.search_path("PATH").into_iter();
+    let first = on_path.find(|folder| folder.join("cargo").is_file())?;
+    let is_hidden =
+        folder.join("cargo").is_file() && !first.join("rustup").exists() && first != folder;
+    is_hidden.then(|| vec![path("inspect.rustup_folder", &folder)])
 }

@@ -63,8 +63,10 @@ const OTHER_CHECKS: &[Check] = &[
     npm::script,
     npm::local_program,
     cargo::doubled_crate,
+    cargo::hidden_rustup,
     display::check,
     variables::stale_home,
+    variables::rejected_flag,
     gpu::check,
     gpu::compiler,
 ];

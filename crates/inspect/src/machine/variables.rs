@@ -1,8 +1,8 @@
-//! Variables such as `JAVA_HOME` that name a folder which is not there.
+//! Environment variables that break a command.
 
 use std::path::Path;
 
-use super::{Machine, read};
+use super::{Machine, read, text_of, word};
 use triage_engine::facts::{Observations, Scope};
 
 /// Only one whose folder the error names.
@@ -20,4 +20,37 @@ pub fn stale_home(machine: &Machine<'_>, scope: &Scope<'_>) -> Option<Observatio
             vec![read("inspect.stale_variable", &name)]
         })
     })
+}
+
+/// The variable with an option that the compiler refused, which `configure` tells only its log.
+pub fn rejected_flag(machine: &Machine<'_>, scope: &Scope<'_>) -> Option<Observations> {
+    scope.value("inspect_configure_log")?;
+    let log = text_of(machine.resolve("config.log", scope)?)?;
+    machine.note("config.log".to_owned());
+    let is_refusal = |line: &&str| {
+        let words = [
+            "unrecognized",
+            "unknown argument",
+            "unsupported option",
+            "cannot find -l",
+        ];
+        words.iter().any(|words| line.contains(words))
+    };
+    let refused = Vec::from_iter(
+        log.lines()
+            .filter(is_refusal)
+            .flat_map(|line| line.split([' ', '\'', '‘', '’', ':'])),
+    );
+    ["CFLAGS", "CXXFLAGS", "CPPFLAGS", "LDFLAGS", "LIBS"]
+        .into_iter()
+        .find_map(|name| {
+            let value = machine.command.variable(name)?;
+            let flag = value
+                .split(' ')
+                .find(|flag| flag.starts_with('-') && refused.contains(flag))?;
+            Some(vec![
+                word("inspect.flags_variable", name),
+                read("inspect.rejected_flag", flag),
+            ])
+        })
 }
