@@ -27,7 +27,7 @@ struct Segment {
     number: Column<u64>,
     /// For each post, its time and what its score is divided by. Every search reads most of them.
     posts: Vec<(u64, f32)>,
-    closed: Column<u64>,
+    closed: Vec<Option<u64>>,
     answered: Column<u64>,
 }
 
@@ -179,7 +179,7 @@ impl Segments {
                         )
                     })
                     .collect(),
-                closed: column("closed")?,
+                closed: all("closed")?,
                 answered: column("answered")?,
                 reader,
             })
@@ -204,7 +204,7 @@ impl Segments {
             self.0.iter().flat_map(|segment| {
                 let alive = segment.reader.doc_ids_alive();
                 alive
-                    .filter(|&document| segment.closed.first(document) != Some(0))
+                    .filter(|&document| segment.closed[document as usize] != Some(0))
                     .map(move |document| (segment, document))
             })
         };
@@ -248,7 +248,7 @@ impl Segment {
         if self.reader.is_deleted(document) {
             return None;
         }
-        Some(match self.closed.first(document)? {
+        Some(match self.closed[document as usize]? {
             0 => HitKind::Comment,
             closed if closed < time => HitKind::Closed,
             _ if self.answered.first(document)? < time => HitKind::Discussed,
