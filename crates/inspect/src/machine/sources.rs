@@ -4,6 +4,7 @@ use std::path::Path;
 
 use regex::Regex;
 
+use super::build_files::cmake;
 use super::files::with_flags;
 use super::{Machine, arguments, nearby_path, short, text_of, word};
 use crate::elf::file_name;
@@ -40,7 +41,7 @@ pub fn left_out(machine: &Machine<'_>, wanted: &Name, line: &[String]) -> Option
     if line.is_empty() || inputs.any(|word| stem(Path::new(word)) == stem(file)) {
         return None;
     }
-    if file.extension().is_some_and(|end| end == "c") && is_listed_for_cxx_only(file) {
+    if file.extension().is_some_and(|end| end == "c") && cmake::is_listed_for_cxx_only(file) {
         return Some(vec![
             word("inspect.fault", "c-not-enabled"),
             nearby_path("inspect.copy", file),
@@ -59,16 +60,6 @@ pub fn left_out(machine: &Machine<'_>, wanted: &Name, line: &[String]) -> Option
         arguments([("", short(file))].into_iter().chain(libraries)),
     ));
     Some(facts)
-}
-
-/// CMake passes over the files of a language that `project()` leaves out.
-fn is_listed_for_cxx_only(file: &Path) -> bool {
-    let lists = text_of("CMakeLists.txt").unwrap_or_default();
-    let call = lists
-        .split_once("project(")
-        .and_then(|(_, rest)| rest.split(')').next());
-    let words = Vec::from_iter(call.unwrap_or_default().split_whitespace());
-    lists.contains(&file_name(file)) && words.contains(&"CXX") && !words.contains(&"C")
 }
 
 /// The file that declares the symbol's class with `Q_OBJECT`, if Qt's moc has written nothing in the project.

@@ -1,9 +1,11 @@
-//! Reads the `CMakeLists.txt` that defines the target which failed.
+//! Reads the project's `CMakeLists.txt` files.
 
+use std::path::Path;
 use std::sync::LazyLock;
 
 use regex::Regex;
 
+use crate::elf::file_name;
 use crate::machine::{Machine, short, text_of};
 use triage_engine::facts::Scope;
 
@@ -63,6 +65,16 @@ pub fn fact(machine: &Machine<'_>, name: &str, scope: &Scope<'_>) -> Option<Stri
         ),
         _ => None,
     }
+}
+
+/// CMake passes over the files of a language that `project()` leaves out.
+pub fn is_listed_for_cxx_only(file: &Path) -> bool {
+    let lists = text_of("CMakeLists.txt").unwrap_or_default();
+    let call = lists
+        .split_once("project(")
+        .and_then(|(_, rest)| rest.split(')').next());
+    let words = Vec::from_iter(call.unwrap_or_default().split_whitespace());
+    lists.contains(&file_name(file)) && words.contains(&"CXX") && !words.contains(&"C")
 }
 
 /// None unless the text defines the target.

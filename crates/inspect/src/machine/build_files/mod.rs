@@ -11,7 +11,7 @@ use super::Machine;
 use triage_engine::facts::Scope;
 use triage_engine::template::Text;
 
-/// Words that add options to the compiler's, and take none away. `-DCMAKE_…` and `-DBUILD_…` are CMake's own.
+/// Words that add options to the compiler's, and take none away.
 static ADDS_FLAGS: LazyLock<Regex> = LazyLock::new(|| {
     let verbs = "[Aa]dd|[Pp]ut|[Ll]ink|[Ll]ink with|[Cc]ompile with|Build with";
     Regex::new(&format!(r"(?-u)\b(?:{verbs}) `(-[\w =+,./:-]+)`")).expect("a valid pattern")
@@ -22,6 +22,7 @@ pub fn adapt(machine: &Machine<'_>, fix: &mut [Text], scope: &Scope<'_>) -> Opti
     let shown = step.to_string();
     let flags = ADDS_FLAGS.captures(&shown)?.get(1)?.as_str();
     let has = |starts: &[&str]| starts.iter().any(|start| flags.starts_with(start));
+    // These are options of CMake or `configure`, and a bare `-I` lacks its value.
     if has(&["-DCMAKE_", "-DBUILD_", "--enable", "--disable"]) || flags.len() == 2 {
         return None;
     }

@@ -46,10 +46,11 @@ impl Failure<'_, '_, '_> {
     /// The well-known packages that the project's file goes on to import and will not find, since Python stops at the first.
     pub(super) fn other_imports(&self) -> Option<Observations> {
         let missing = top_of(self.missing.as_ref().filter(|_| self.callers.is_empty())?);
-        let source = text_of(self.last_file?)?;
+        let file = self.last_file?;
+        let source = text_of(file)?;
         let is_own = |module: &str| {
-            let folder = self.last_file.map(|file| file.with_file_name(module));
-            folder.is_some_and(|folder| folder.exists() || folder.with_extension("py").exists())
+            let folder = file.with_file_name(module);
+            folder.exists() || folder.with_extension("py").exists()
         };
         // An indented import may be optional.
         let statements = source.lines().filter_map(|line| {
