@@ -4,7 +4,10 @@ use std::path::{Path, PathBuf};
 
 use super::command::{self, is_compiler, is_link, values_of};
 use super::disk::{folders_below, is_in_packages};
-use super::{Machine, arguments, entries, link, packages, path, pkg_config, read, text_of, word};
+use super::{
+    Machine, arguments, entries, libraries, packages, path, path_variable, pkg_config, read,
+    text_of, word,
+};
 use crate::elf::{Elf, file_name};
 use crate::fault::shown;
 use crate::jni;
@@ -105,7 +108,8 @@ fn header_in(machine: &Machine<'_>, folder: &Path, header: &str) -> Observations
             folders.push(other.to_owned());
         }
     }
-    let library_folder = listed("-L").find(|folder| !link::is_system_folder(Path::new(folder)));
+    let library_folder =
+        listed("-L").find(|folder| !libraries::is_system_folder(Path::new(folder)));
     let typed = machine.command.plain().unwrap_or_default();
     let lacks = |name| !values_of(typed, "-l").any(|linked| linked == name);
     let needs_more = folders.len() > 1
@@ -119,12 +123,7 @@ fn header_in(machine: &Machine<'_>, folder: &Path, header: &str) -> Observations
         }
         None => arguments(folders.iter().map(|folder| ("-I", folder.clone()))),
     };
-    // A long value is cut when it is shown, so each folder is one of its own.
-    let mut variables = Text::written("CPATH=");
-    for (index, folder) in folders.iter().enumerate() {
-        variables.append(Text::written(if index == 0 { "" } else { ":" }));
-        variables.append(Text::reported(folder));
-    }
+    let mut variables = path_variable("CPATH", &folders);
     variables.append(arguments(
         library_folder.map(|folder| (" LIBRARY_PATH=", folder.to_owned())),
     ));
@@ -144,7 +143,7 @@ fn is_own_header(folder: &Path, header: &str) -> bool {
 }
 
 fn system_include_folders(machine: &Machine<'_>) -> Vec<PathBuf> {
-    let private = link::system_folders().into_iter().flat_map(entries);
+    let private = libraries::system_folders().into_iter().flat_map(entries);
     let java = machine.command.variable("JAVA_HOME").map(PathBuf::from);
     let java = java.into_iter().chain(entries("/usr/lib/jvm"));
     let mut folders = folders_below(machine, ["/usr/include".into()], 2);
@@ -183,7 +182,7 @@ pub fn library(machine: &Machine<'_>, scope: &Scope<'_>) -> Option<Observations>
     machine.note(format!(
         "the project's and the system's folders, for lib{name}"
     ));
-    let subfolders = link::system_folders().into_iter().flat_map(entries);
+    let subfolders = libraries::system_folders().into_iter().flat_map(entries);
     let system = Vec::from_iter(subfolders.filter(|folder| folder.is_dir()));
     let system = Vec::from_iter(
         system
@@ -199,63 +198,13 @@ pub fn library(machine: &Machine<'_>, scope: &Scope<'_>) -> Option<Observations>
     let has_package = packages::missing_name(machine, scope).is_none();
     let mut candidates = (folders.chain(system.iter().filter(|_| has_package)))
         .flat_map(|folder| files.iter().map(|file| folder.join(file)));
-    let file = candidates.find(|file| link::Library::open(file).is_some())?;
+    let file = candidates.find(|file| libraries::Library::open(file).is_some())?;
     let folder = file
         .parent()
-        .filter(|folder| !link::is_system_folder(folder))?;
-    let flags = arguments(link::folder_flags(&file));
+        .filter(|folder| !libraries::is_system_folder(folder))?;
+    let flags = arguments(libraries::folder_flags(&file));
     let mut facts = found("link-library-elsewhere", &file, flags, machine);
     facts.push(path("inspect.folder", folder));
-    Some(facts)
-}
-
-/// For a CMake package or a pkg-config one.
-pub fn package_file(machine: &Machine<'_>, scope: &Scope<'_>) -> Option<Observations> {
-    let wanted = scope.plain_value("inspect_package_file")?;
-    let (kind, names) = match wanted.strip_suffix(".pc") {
-        Some(_) => ("pc-file-elsewhere", vec![wanted.clone()]),
-        None => {
-            let names = [
-                format!("{wanted}Config.cmake"),
-                format!("{}-config.cmake", wanted.to_lowercase()),
-            ];
-            ("cmake-package-elsewhere", names.into())
-        }
-    };
-    machine.note(format!(
-        "the project's and the system's folders, for {}",
-        names[0]
-    ));
-    let searched = [
-        pkg_config::default_folders(),
-        machine.command.search_path("PKG_CONFIG_PATH"),
-    ]
-    .concat();
-    let folders = machine
-        .disk()
-        .folders()
-        .filter(|folder| !searched.contains(folder));
-    let mut files = folders.flat_map(|folder| names.iter().map(|name| folder.join(name)));
-    let file = files.find(|file| file.is_file())?;
-    let folder = file.parent()?;
-    let mut facts = vec![
-        word("inspect.fault", kind),
-        path("inspect.copy", &file),
-        path("inspect.folder", folder),
-    ];
-    let cmake = machine
-        .command
-        .plain()
-        .filter(|words| command::program(words) == "cmake");
-    if let Some(words) = cmake
-        .filter(|words| !words.iter().any(|word| word == "--build") && kind.starts_with("cmake"))
-    {
-        let option = format!("-D{wanted}_DIR={}", shown(folder));
-        facts.extend(
-            command::text(&[words, &[option]].concat())
-                .map(|text| ("inspect.mended_command", text)),
-        );
-    }
     Some(facts)
 }
 

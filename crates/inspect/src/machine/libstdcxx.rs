@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Machine, link, path};
+use super::{Machine, libraries, path};
 use crate::elf::Elf;
 use triage_engine::facts::{Observations, Scope};
 
@@ -30,7 +30,7 @@ pub fn newer_copy(machine: &Machine<'_>, scope: &Scope<'_>) -> Option<Observatio
     let has_version = |file: &Path| Elf::open(file).is_ok_and(|elf| elf.defines_version(&version));
     let folders = [conda.join("lib")]
         .into_iter()
-        .chain(link::system_folders());
+        .chain(libraries::system_folders());
     let copy = folders
         .map(|folder| folder.join(FILE))
         .find(|file| has_version(file))?;

@@ -2,13 +2,15 @@
 
 use std::path::{Path, PathBuf};
 
-use super::archive::Archive;
 use super::command::{self, is_link, values_of};
 use super::files::with_flags;
+use super::libraries::{
+    Library, Symbols, is_system_folder, libraries_in, link_name, system_folders,
+};
 use super::{Machine, arguments, entries, path, read, sources, text_of, word};
-use crate::elf::{Architecture, Elf, file_name};
+use crate::elf::file_name;
 use crate::fault::shown;
-use crate::lookalike::{Difference, Name, Sieve};
+use crate::lookalike::{Difference, Name};
 use triage_engine::facts::{Observations, Scope};
 
 const MAX_SYMBOLS: usize = 24;
@@ -17,66 +19,6 @@ const MAX_SYMBOLS: usize = 24;
 const NEVER_NAMED: &[&str] = &[
     "c", "gcc", "gcc_s", "gcc_eh", "supc++", "asan", "hwasan", "lsan", "tsan", "ubsan", "gomp", "omp", "omp5", "iomp5", "gcov",
 ];
-
-pub struct Library {
-    path: PathBuf,
-    symbols: Symbols,
-}
-
-enum Symbols {
-    Shared(Box<Elf>),
-    Static(Archive),
-    /// A linker script, such as glibc's `libm.so`.
-    Group(Vec<Library>),
-}
-
-impl Library {
-    /// None unless a link for this machine could use it.
-    pub fn open(path: &Path) -> Option<Self> {
-        let symbols = Self::open_binary(path).or_else(|| {
-            let is_small = path.metadata().is_ok_and(|file| file.len() < 4096);
-            let script = text_of(Some(path).filter(|_| is_small)?)?;
-            let files = script
-                .split([' ', '(', ')', '\n'])
-                .filter(|word| word.contains(".so"));
-            let parts = files.filter_map(|file| {
-                let path = path.with_file_name(file);
-                Some(Self {
-                    symbols: Self::open_binary(&path)?,
-                    path,
-                })
-            });
-            Some(Symbols::Group(
-                Some(Vec::from_iter(parts)).filter(|parts| !parts.is_empty())?,
-            ))
-        })?;
-        Some(Self {
-            path: path.to_owned(),
-            symbols,
-        })
-    }
-
-    fn open_binary(path: &Path) -> Option<Symbols> {
-        let shared = Elf::open_for(path, Architecture::of_this_machine()?).ok();
-        (shared.map(|elf| Symbols::Shared(Box::new(elf))))
-            .or_else(|| Archive::open(path).map(Symbols::Static))
-    }
-
-    /// As `-l` takes it.
-    fn name(&self) -> String {
-        link_name(&self.path).unwrap_or_default()
-    }
-
-    fn sifted(&self, sieve: &Sieve) -> Vec<(Name, bool)> {
-        match &self.symbols {
-            Symbols::Shared(elf) => sieve.sift(elf.definitions_with(&sieve.rarest)).collect(),
-            Symbols::Static(archive) => sieve
-                .sift(archive.definitions_with(&sieve.rarest))
-                .collect(),
-            Symbols::Group(parts) => parts.iter().flat_map(|part| part.sifted(sieve)).collect(),
-        }
-    }
-}
 
 /// A library, and what it has of each wanted symbol.
 struct Candidate {
@@ -111,12 +53,7 @@ fn explain(machine: &Machine<'_>, scope: &Scope<'_>, symbols: &[String]) -> Opti
     let wanted = Vec::from_iter(symbols.iter().map(|symbol| Name::new(symbol)));
     let sieves = Vec::from_iter(wanted.iter().map(Name::sieve));
     let line = link_line(machine, scope).unwrap_or_default();
-    let mut searched = Vec::from_iter(
-        values_of(&line, "-L")
-            .filter_map(|folder| machine.resolve(folder, scope)?.canonicalize().ok()),
-    );
-    searched.extend(machine.command.search_path("LIBRARY_PATH"));
-    searched.extend(system_folders());
+    let searched = searched_folders(machine, scope, &line);
     let named = line
         .iter()
         .filter(|word| word.ends_with(".a") || word.ends_with(".o") || word.contains(".so"));
@@ -326,35 +263,23 @@ fn link_line(machine: &Machine<'_>, scope: &Scope<'_>) -> Option<Vec<String>> {
     lines.find(|words| is_link(words))
 }
 
-/// Shared ones first, as the linker prefers them.
-fn libraries_in(folder: &Path) -> Vec<PathBuf> {
-    let mut files = entries(folder);
-    files.retain(|file| link_name(file).is_some());
-    files.sort_by_key(|file| file.extension().is_some_and(|extension| extension == "a"));
-    files
-}
-
-fn link_name(file: &Path) -> Option<String> {
-    let name = file_name(file);
-    let name = name.strip_prefix("lib")?;
-    Some(
-        name.strip_suffix(".so")
-            .or(name.strip_suffix(".a"))?
-            .to_owned(),
-    )
+/// Those of `-L` and `LIBRARY_PATH`, then the linker's own.
+fn searched_folders(machine: &Machine<'_>, scope: &Scope<'_>, line: &[String]) -> Vec<PathBuf> {
+    let mut searched = Vec::from_iter(
+        values_of(line, "-L")
+            .filter_map(|folder| machine.resolve(folder, scope)?.canonicalize().ok()),
+    );
+    searched.extend(machine.command.search_path("LIBRARY_PATH"));
+    searched.extend(system_folders());
+    searched
 }
 
 /// For `cannot find -llua` where the system has `liblua5.4.so`. Of several, the last.
 pub fn numbered_library(machine: &Machine<'_>, scope: &Scope<'_>) -> Option<Observations> {
     let name = scope.plain_value("inspect_link_name")?;
-    let given = machine
-        .command
-        .parts
-        .iter()
-        .flat_map(|part| values_of(part, "-L"));
-    let files = given
-        .map(PathBuf::from)
-        .chain(system_folders())
+    let line = link_line(machine, scope).unwrap_or_default();
+    let files = searched_folders(machine, scope, &line)
+        .into_iter()
         .flat_map(entries);
     let numbered = files.filter_map(|file| {
         let own = file_name(&file)
@@ -372,36 +297,4 @@ pub fn numbered_library(machine: &Machine<'_>, scope: &Scope<'_>) -> Option<Obse
         read("inspect.present", &own),
         path("inspect.copy", &file),
     ])
-}
-
-/// Those that GCC gives the linker, with links resolved.
-pub fn system_folders() -> Vec<PathBuf> {
-    let multiarch = Architecture::of_this_machine().and_then(Architecture::multiarch);
-    let compilers = entries("/usr/lib/gcc")
-        .into_iter()
-        .filter(|target| multiarch.is_none_or(|name| target.ends_with(name)));
-    let usual = ["/usr/local/lib", "/usr/lib"].into_iter().flat_map(|lib| {
-        let own = multiarch.map(|name| format!("{lib}/{name}"));
-        own.into_iter().chain([format!("{lib}64"), lib.to_owned()])
-    });
-    let folders = usual
-        .map(PathBuf::from)
-        .chain(compilers.filter_map(|target| entries(target).pop()));
-    folders
-        .filter_map(|folder| folder.canonicalize().ok())
-        .collect()
-}
-
-pub fn is_system_folder(folder: &Path) -> bool {
-    folder
-        .canonicalize()
-        .is_ok_and(|folder| system_folders().contains(&folder))
-}
-
-/// What lets the linker find this library, and the loader too if it is shared.
-pub fn folder_flags(file: &Path) -> Vec<(&'static str, String)> {
-    let folder = shown(file.parent().unwrap_or(file));
-    let is_shared = file.extension().is_some_and(|extension| extension == "so");
-    let rpath = is_shared.then(|| ("-Wl,-rpath,", folder.clone()));
-    [("-L", folder)].into_iter().chain(rpath).collect()
 }

@@ -11,13 +11,17 @@ mod disk;
 mod display;
 mod files;
 mod gpu;
+mod includes;
 mod java;
+mod libraries;
 mod libstdcxx;
 mod link;
 mod node;
 mod npm;
+mod package_files;
 mod packages;
 mod pkg_config;
+mod program;
 mod python;
 mod registrar;
 mod script;
@@ -49,7 +53,7 @@ const NATIVE_CHECKS: &[Check] = &[
     files::header,
     files::library,
     link::numbered_library,
-    files::package_file,
+    package_files::check,
     files::jni_function,
     script::moved_environment,
 ];
@@ -57,6 +61,9 @@ const OTHER_CHECKS: &[Check] = &[
     registrar::dropped_member,
     libstdcxx::newer_copy,
     packages::missing,
+    includes::other_packages,
+    program::make_target,
+    program::qt_major,
     python::check,
     node::engines,
     java::main_class,
@@ -229,6 +236,16 @@ fn arguments<'w>(words: impl IntoIterator<Item = (&'w str, String)>) -> Text {
             if index == 0 { "" } else { " " }
         )));
         text.append(Text::reported(&value));
+    }
+    text
+}
+
+/// `NAME=a:b`. A long value is cut when it is shown, so each folder is one of its own.
+fn path_variable(name: &str, folders: &[String]) -> Text {
+    let mut text = Text::written(name);
+    for (index, folder) in folders.iter().enumerate() {
+        text.append(Text::written(if index == 0 { "=" } else { ":" }));
+        text.append(Text::reported(folder));
     }
     text
 }

@@ -5,13 +5,13 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use super::command::values_of;
-use super::{entries, field, link, text_of};
+use super::{entries, field, libraries, text_of};
 use crate::elf::file_name;
 use crate::search::find_program;
 
 /// Where pkg-config looks by itself.
 pub fn default_folders() -> Vec<PathBuf> {
-    let prefixes = link::system_folders()
+    let prefixes = libraries::system_folders()
         .into_iter()
         .chain(["/usr/share".into(), "/usr/local/share".into()]);
     prefixes.map(|prefix| prefix.join("pkgconfig")).collect()
@@ -65,12 +65,15 @@ impl Package {
 }
 
 fn words(file: &str, key: &str) -> Vec<String> {
-    let value = expanded(field(file, key).unwrap_or_default(), file);
-    value.split([' ', ',']).map(str::to_owned).collect()
+    value(file, key)
+        .split([' ', ','])
+        .map(str::to_owned)
+        .collect()
 }
 
-/// A variable may use those before it, so the last is put in first.
-fn expanded(value: &str, file: &str) -> String {
+/// With its variables put in. One may use those before it, so the last is put in first.
+pub fn value(file: &str, key: &str) -> String {
+    let value = field(file, key).unwrap_or_default();
     let variables = file.lines().rev().filter_map(|line| line.split_once('='));
     variables.fold(value.to_owned(), |value, (name, text)| {
         value.replace(&format!("${{{}}}", name.trim()), text.trim())

@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 use std::env::consts;
 use std::path::{Path, PathBuf};
 
-use pep508_rs::pep440_rs::{Version, VersionSpecifiers};
+use pep508_rs::pep440_rs::{Version, VersionSpecifiers, release_specifiers_to_ranges};
 use pep508_rs::{
     MarkerEnvironment, MarkerEnvironmentBuilder, MarkerExpression, MarkerValueExtra, Requirement,
     VersionOrUrl,
@@ -233,6 +233,14 @@ pub fn specifiers(requirement: &Requirement) -> Option<&VersionSpecifiers> {
         VersionOrUrl::VersionSpecifier(specifiers) => Some(specifiers),
         VersionOrUrl::Url(_) => None,
     }
+}
+
+/// Whether no version fits both.
+pub fn are_disjoint(one: &Requirement, other: &Requirement) -> bool {
+    let range = |one| specifiers(one).cloned().map(release_specifiers_to_ranges);
+    range(one)
+        .zip(range(other))
+        .is_some_and(|(one, other)| one.is_disjoint(&other))
 }
 
 /// As pip takes it, with no marker.

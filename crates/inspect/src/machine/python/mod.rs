@@ -94,16 +94,18 @@ pub fn fact(machine: &Machine<'_>, name: &str, scope: &Scope<'_>) -> Option<Stri
     match name {
         "python_version" => Some(environment(machine, scope)?.python.version.clone()),
         // uv stops at a pyenv shim that is not active, and may download a Python that is here.
-        "py_other_interpreter" => {
-            let version = scope.plain_value("py_other_python")?;
-            let mut all = Interpreter::all(&machine.command).into_iter();
-            Some(short(&all.find(|one| one.version == version)?.program))
-        }
+        "py_other_interpreter" => local_python(machine, &scope.plain_value("py_other_python")?),
+        "py_pin_interpreter" => local_python(machine, &scope.plain_value("py_pin_python")?),
         // A wheel from the default index has no `+cu` in its version.
         "torch_cuda" => torch_built_with(machine, scope, "cuda"),
         "torch_rocm" => torch_built_with(machine, scope, "hip"),
         _ => None,
     }
+}
+
+fn local_python(machine: &Machine<'_>, version: &str) -> Option<String> {
+    let mut all = Interpreter::all(&machine.command).into_iter();
+    Some(short(&all.find(|one| one.version == version)?.program))
 }
 
 /// From a line such as `cuda: Optional[str] = '12.4'`, as major.minor.

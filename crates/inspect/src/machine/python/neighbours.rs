@@ -3,9 +3,9 @@
 use std::ops::Bound;
 
 use pep508_rs::Requirement;
-use pep508_rs::pep440_rs::release_specifiers_to_ranges;
+use pep508_rs::pep440_rs::{Version, release_specifiers_to_ranges};
 
-use super::distributions::{Distribution, Environment, specifiers};
+use super::distributions::{Distribution, Environment, are_disjoint, specifiers};
 
 /// More would make the command too long to read.
 const MAX_ADDED: usize = 6;
@@ -46,6 +46,19 @@ pub fn to_name(environment: &Environment, arguments: &[String]) -> Vec<String> {
             added.push(other.name.clone());
         }
     }
+    let dragged = dragged_down(environment, &installed);
+    for other in &environment.distributions {
+        let sets_floor = |limit: &&Requirement| {
+            dragged.contains(&limit.name.as_ref()) && bounds(limit).0 != Bound::Unbounded
+        };
+        if !dragged.is_empty()
+            && !is_named(&other.name)
+            && !added.contains(&other.name)
+            && environment.requirements_of(other).iter().any(sets_floor)
+        {
+            added.push(other.name.clone());
+        }
+    }
     let mut moved = installed
         .iter()
         .filter_map(|one| environment.named(one.name.as_ref()));
@@ -60,26 +73,45 @@ pub fn to_name(environment: &Environment, arguments: &[String]) -> Vec<String> {
     added
 }
 
+/// The dependencies that a downgrade may take with it. One that a package caps today, its older releases capped lower.
+fn dragged_down<'e>(environment: &'e Environment, wanted: &[&Requirement]) -> Vec<&'e str> {
+    let lowered = wanted.iter().filter_map(|one| {
+        let installed = environment.named(one.name.as_ref())?;
+        let version: Version = installed.version.parse().ok()?;
+        let is_lower = match bounds(one).1 {
+            Bound::Included(top) => top < version,
+            Bound::Excluded(top) => top <= version,
+            Bound::Unbounded => false,
+        };
+        is_lower.then_some(installed)
+    });
+    let dependencies = lowered.flat_map(|one| environment.requirements_of(one));
+    let capped = dependencies.filter(|one| bounds(one).1 != Bound::Unbounded);
+    capped.map(|one| one.name.as_ref()).collect()
+}
+
+/// The lowest and the highest version that fit.
+fn bounds(requirement: &Requirement) -> (Bound<Version>, Bound<Version>) {
+    let range = specifiers(requirement)
+        .cloned()
+        .map(release_specifiers_to_ranges);
+    let ends = range.as_ref().and_then(|range| range.bounding_range());
+    ends.map_or((Bound::Unbounded, Bound::Unbounded), |(low, high)| {
+        (low.cloned(), high.cloned())
+    })
+}
+
 /// Whether the newest release that fits `wanted` may lie outside `limit`.
 fn may_cross(wanted: &Requirement, limit: &Requirement) -> bool {
-    let range = |one: &Requirement| specifiers(one).cloned().map(release_specifiers_to_ranges);
-    let Some(theirs) = range(limit).filter(|_| wanted.name == limit.name) else {
-        return false;
-    };
-    let ours = range(wanted);
-    let top = match ours.as_ref().and_then(|ours| ours.bounding_range()) {
-        Some((_, top)) => top,
-        None => Bound::Unbounded,
-    };
-    let is_above = match (top, theirs.bounding_range()) {
-        (_, None | Some((_, Bound::Unbounded))) => false,
+    let is_above = match (bounds(wanted).1, bounds(limit).1) {
+        (_, Bound::Unbounded) => false,
         (Bound::Unbounded, _) => true,
         (
             Bound::Included(top) | Bound::Excluded(top),
-            Some((_, Bound::Included(end) | Bound::Excluded(end))),
+            Bound::Included(end) | Bound::Excluded(end),
         ) => top > end,
     };
-    is_above || ours.is_some_and(|ours| ours.is_disjoint(&theirs))
+    wanted.name == limit.name && (is_above || are_disjoint(wanted, limit))
 }
 
 fn uses_numpy(environment: &Environment, package: &Distribution) -> bool {
