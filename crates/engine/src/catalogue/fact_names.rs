@@ -86,6 +86,8 @@ pub const INSPECTION_FACTS: &[&str] = &[
     "inspect.other_libraries",
     "inspect.make_target",
     "inspect.qt_major",
+    "inspect.conda_package",
+    "inspect.conda_prefix",
     "inspect.year",
     "inspect.crate",
     "inspect.rival",

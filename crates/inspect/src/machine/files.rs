@@ -54,30 +54,48 @@ pub fn header(machine: &Machine<'_>, scope: &Scope<'_>) -> Option<Observations> 
         .iter()
         .filter(is_offered)
         .find(has_header);
-    let folder = own.cloned().or_else(|| {
-        if is_common {
-            return None;
-        }
-        let mut system = system_include_folders(machine);
-        // Without its whole package, a copy counts only in a folder of its own name: a part may be installed.
-        let library = scope.plain_value("library").map(|name| name.to_lowercase());
-        let is_its_own = |folder: &Path| {
-            library
-                .as_ref()
-                .is_some_and(|name| file_name(folder).starts_with(name))
-        };
-        system.retain(|folder| !lacks_package || is_its_own(folder));
-        let installed = machine
-            .disk()
-            .installed
-            .iter()
-            .filter(|folder| is_include_folder(folder));
-        system
-            .iter()
-            .chain(installed.filter(is_offered))
-            .find(has_header)
-            .cloned()
+    // An installed header may keep its platform's part in a subfolder, as `jni.h` does.
+    let includer = scope
+        .plain_value("error_file")
+        .map(PathBuf::from)
+        .filter(|file| is_include_folder(file));
+    let beside = Vec::from_iter(
+        includer
+            .as_deref()
+            .and_then(Path::parent)
+            .into_iter()
+            .flat_map(entries),
+    );
+    let beside = beside.iter().filter(|folder| {
+        folder.ends_with(std::env::consts::OS) && !folder.ends_with("usr/include/linux")
     });
+    let folder = own
+        .or(beside.into_iter().find(has_header))
+        .cloned()
+        .or_else(|| {
+            if is_common {
+                return None;
+            }
+            let mut system = system_include_folders(machine);
+            // Without its whole package, a copy counts only in a folder of its own name: a part may be installed.
+            let library = scope.plain_value("library").map(|name| name.to_lowercase());
+            let is_its_own = |folder: &Path| {
+                library
+                    .as_ref()
+                    .is_some_and(|name| file_name(folder).starts_with(name))
+            };
+            system.retain(|folder| !lacks_package || is_its_own(folder));
+            let installed = machine
+                .disk()
+                .installed
+                .iter()
+                .filter(|folder| is_include_folder(folder));
+            system
+                .iter()
+                .chain(installed.filter(is_offered))
+                .find(has_header)
+                .cloned()
+        });
     let Some(folder) = folder else {
         return Some(vec![word("inspect.fault", "header-absent")]);
     };

@@ -7,6 +7,7 @@ mod archive;
 mod build_files;
 mod cargo;
 mod command;
+mod conda;
 mod disk;
 mod display;
 mod files;
@@ -53,6 +54,7 @@ const NATIVE_CHECKS: &[Check] = &[
     files::header,
     files::library,
     link::numbered_library,
+    package_files::other_pkg_config,
     package_files::check,
     files::jni_function,
     script::moved_environment,
@@ -156,6 +158,7 @@ impl Inspector for Machine<'_> {
         }
         let native = NATIVE_CHECKS.iter().find_map(|check| check(self, scope));
         let mut facts = native.unwrap_or_else(|| self.binaries.observe(scope));
+        facts.extend(conda::owner(self, &facts).into_iter().flatten());
         let others = OTHER_CHECKS.iter().filter_map(|check| check(self, scope));
         facts.extend(others.flatten());
         facts.extend(self.command.text().map(|text| ("inspect.command", text)));

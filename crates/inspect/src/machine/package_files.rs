@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use super::{Machine, command, field, path, path_variable, pkg_config, read, text_of, word};
 use crate::elf::file_name;
 use crate::fault::shown;
+use crate::search::{find_program, is_in_system};
 use triage_engine::facts::{Observations, Scope};
 use triage_engine::version;
 
@@ -25,11 +26,8 @@ pub fn check(machine: &Machine<'_>, scope: &Scope<'_>) -> Option<Observations> {
         "the project's and the system's folders, for {}",
         names[0]
     ));
-    let searched = [
-        machine.command.search_path("PKG_CONFIG_PATH"),
-        pkg_config::default_folders(),
-    ]
-    .concat();
+    let named = machine.command.search_path("PKG_CONFIG_PATH");
+    let searched = [named.clone(), pkg_config::default_folders()].concat();
     // If a copy was found and refused, it may hide a newer one in a folder that is searched later.
     let was_refused = scope.value("inspect_version_refused").is_some();
     let least = scope
@@ -64,7 +62,6 @@ pub fn check(machine: &Machine<'_>, scope: &Scope<'_>) -> Option<Observations> {
     facts.extend(version_of(&file).map(|version| read("inspect.present", &version)));
     if is_pc {
         // The build's other packages may be in the folders that are named already.
-        let named = machine.command.search_path("PKG_CONFIG_PATH");
         let others = named
             .iter()
             .filter(|other| *other != folder)
@@ -84,6 +81,26 @@ pub fn check(machine: &Machine<'_>, scope: &Scope<'_>) -> Option<Observations> {
         facts.extend(mended.map(|text| ("inspect.mended_command", text)));
     }
     Some(facts)
+}
+
+/// conda's and Homebrew's pkg-config do not search the system's folders.
+pub fn other_pkg_config(machine: &Machine<'_>, scope: &Scope<'_>) -> Option<Observations> {
+    let name = format!("{}.pc", scope.plain_value("pkg_config")?);
+    let is_absent = ["cross_build", "inspect_version_refused"]
+        .iter()
+        .all(|fact| scope.value(fact).is_none());
+    let program = find_program(Path::new("pkg-config"))
+        .filter(|program| is_absent && !is_in_system(program))?;
+    let mut files = pkg_config::default_folders()
+        .into_iter()
+        .map(|folder| folder.join(&name));
+    let file = files.find(|file| file.is_file() && Path::new("/usr/bin/pkg-config").is_file())?;
+    machine.note(format!("the system's folders, for {name}"));
+    Some(vec![
+        word("inspect.fault", "other-pkg-config"),
+        path("inspect.copy", &file),
+        path("inspect.present", &program),
+    ])
 }
 
 /// From a `.pc` file, or from the version file beside a CMake configuration.

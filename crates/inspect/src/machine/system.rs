@@ -4,6 +4,7 @@ use std::env::consts;
 use std::path::Path;
 
 use super::{Machine, field, text_of};
+use crate::elf::Architecture;
 use crate::search::find_program;
 use triage_engine::template::Text;
 
@@ -45,6 +46,10 @@ pub fn fact(machine: &Machine<'_>, name: &str) -> Option<String> {
                 kernel.trim()
             ))
         }
+        "multiarch_folder" => Some(format!(
+            "/usr/include/{}",
+            Architecture::of_this_machine()?.multiarch()?
+        )),
         "wsl" => known(system().kernel.to_lowercase().contains("microsoft")),
         "termux" => known(machine.command.variable("TERMUX_VERSION").is_some()),
         "conda" => known(machine.command.variable("CONDA_PREFIX").is_some()),

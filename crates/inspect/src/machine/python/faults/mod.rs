@@ -70,6 +70,7 @@ pub fn check(machine: &Machine<'_>, scope: &Scope<'_>) -> Option<Observations> {
         .or_else(|| failure.absent())
         .or_else(|| failure.other_imports())
         .or_else(|| failure.named_option())
+        .or_else(|| failure.refused_version())
         .or_else(|| failure.fails_on_import())
         .or_else(|| failure.outdated_caller())
 }

@@ -106,6 +106,16 @@ impl Failure<'_, '_, '_> {
         others.find(|other| self.environment.requirements_of(other).iter().any(clashes))
     }
 
+    /// The exception refuses a version as too old, and one package has it, whatever name it goes by there.
+    pub(super) fn refused_version(&self) -> Option<Observations> {
+        let version = self.scope.plain_value("inspect_refused_version")?;
+        let all = self.environment.distributions.iter();
+        let [package] = Vec::from_iter(all.filter(|one| one.version == version))[..] else {
+            return None;
+        };
+        Some(self.too_old("version-refused", package))
+    }
+
     /// This proves no cause. It names the package that the project imported.
     pub(super) fn fails_on_import(&self) -> Option<Observations> {
         self.scope.value("inspect_python_import")?;
