@@ -57,6 +57,12 @@ fn an_unknown_error_is_located_but_gets_no_guess() {
 }
 
 #[test]
+fn a_line_that_is_as_like_a_counterexample_gets_no_guess() {
+    let diagnosis = explain("error[E0432]: unresolved import `tower::Bell`\n");
+    assert_eq!(diagnosis["findings"][0]["signature"], Value::Null);
+}
+
+#[test]
 fn what_cannot_be_read_is_named() {
     let dir = tempfile::tempdir().unwrap();
     std::fs::write(dir.path().join("blank.log"), "").unwrap();

@@ -54,6 +54,18 @@ pub fn explain(
         if has_matched || signature.kind != SignatureKind::Error {
             return None;
         }
+        // A counterexample that has the same words shows that they are not enough.
+        let is_as_close = |found: Resemblance| {
+            (found.entry, found.pattern) == (close.entry, close.pattern)
+                && found.weight >= close.weight
+        };
+        let mut near_misses = signature
+            .counterexamples
+            .iter()
+            .flat_map(|one| one.text.lines());
+        if near_misses.any(|line| catalogue.words().search(line).into_iter().any(is_as_close)) {
+            return None;
+        }
         // It keeps the deadline.
         let facts = facts.again();
         let trace = &mut Trace::new(catalogue, &Options::default());

@@ -82,6 +82,10 @@ pub fn adapt(machine: &Machine<'_>, fix: &mut Vec<Text>, scope: &Scope<'_>) {
         return;
     };
     let is_refused = python.is_externally_managed();
+    let bypass =
+        socks_bypass(machine, &environment).filter(|_| !is_refused && !pip.contains("uv pip"));
+    let is_respelled = is_refused || bypass.is_some();
+    let pip = bypass.unwrap_or_default() + &pip;
     // What is installed will change first, and a name must not bring a removed package back.
     let removes = fix.iter().any(|step| step.plain().contains(" uninstall "));
     for step in &mut fix[first..ours] {
@@ -92,7 +96,7 @@ pub fn adapt(machine: &Machine<'_>, fix: &mut Vec<Text>, scope: &Scope<'_>) {
         });
         for spelling in SPELLINGS
             .iter()
-            .filter(|spelling| is_refused || !is_ours(spelling))
+            .filter(|spelling| is_respelled || !is_ours(spelling))
         {
             if pip.contains("uv pip") {
                 step.replace_command(
@@ -106,6 +110,22 @@ pub fn adapt(machine: &Machine<'_>, fix: &mut Vec<Text>, scope: &Scope<'_>) {
     if is_refused {
         fix.insert(first + 1, Text::written(OWN_VENV));
     }
+}
+
+/// The words that unset a SOCKS proxy, which pip cannot use without PySocks.
+fn socks_bypass(machine: &Machine<'_>, environment: &Environment) -> Option<String> {
+    let is_socks = |name: &&str| {
+        machine
+            .command
+            .variable(name)
+            .is_some_and(|proxy| proxy.starts_with("socks"))
+    };
+    let names = ["ALL_PROXY", "all_proxy", "HTTPS_PROXY", "https_proxy"]
+        .into_iter()
+        .filter(is_socks);
+    let options = String::from_iter(names.map(|name| format!("-u {name} ")));
+    (!options.is_empty() && environment.named("pysocks").is_none())
+        .then(|| format!("env {options}"))
 }
 
 /// The words that run pip for this environment.
