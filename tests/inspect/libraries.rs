@@ -3,7 +3,7 @@
 use std::fs;
 
 use crate::lab::{CALLS_RING, FINDS_LIB, Lab, RING, assert_confirms, proof_of};
-use triage_testkit::command::stderr;
+use triage_testkit::command::{stderr, stdout};
 
 /// Where an ELF header names the processor, and one that no test machine has.
 const MACHINE: usize = 18;
@@ -85,6 +85,26 @@ fn another_number_or_a_missing_link_is_told_apart() {
     lab.remove("lib/libring.so.1.4");
     lab.c("lib/libring.so.2", RING, "");
     lab.assert_app_has("other-soname-installed", &["lib/libring.so.2"]);
+}
+
+#[test]
+fn a_development_package_is_no_source_of_an_older_number() {
+    let lab = Lab::new();
+    lab.c("lib/libtinfo.so.3", RING, "");
+    lab.c(
+        "bin/app",
+        CALLS_RING,
+        &format!("lib/libtinfo.so.3 {FINDS_LIB}"),
+    );
+    lab.remove("lib/libtinfo.so.3");
+    lab.c("lib/libtinfo.so.4", RING, "");
+    let diagnosis = lab.explain(&stdout(&lab.execute("bin/app")), "--inspect");
+    assert_confirms(&diagnosis, "other-soname-installed", &[]);
+    assert_eq!(proof_of(&diagnosis, "package-not-installed"), None);
+    assert!(
+        !diagnosis.to_string().contains("ncurses-dev"),
+        "{diagnosis}"
+    );
 }
 
 #[test]
