@@ -3,7 +3,7 @@
 use std::fs;
 
 use crate::lab::{CALLS_RING, FINDS_LIB, Lab, RING, assert_confirms, proof_of};
-use triage_testkit::command::{stderr, stdout};
+use triage_testkit::command::stderr;
 
 /// Where an ELF header names the processor, and one that no test machine has.
 const MACHINE: usize = 18;
@@ -98,7 +98,7 @@ fn a_development_package_is_no_source_of_an_older_number() {
     );
     lab.remove("lib/libtinfo.so.3");
     lab.c("lib/libtinfo.so.4", RING, "");
-    let diagnosis = lab.explain(&stdout(&lab.execute("bin/app")), "--inspect");
+    let diagnosis = lab.explain(&stderr(&lab.execute("bin/app")), "--inspect");
     assert_confirms(&diagnosis, "other-soname-installed", &[]);
     assert_eq!(proof_of(&diagnosis, "package-not-installed"), None);
     assert!(

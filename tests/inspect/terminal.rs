@@ -73,6 +73,8 @@ impl Session {
         // SAFETY: the closure makes only system calls.
         unsafe {
             shell.pre_exec(|| {
+                // Tests that a script starts in the background inherit an ignored Ctrl-C.
+                libc::signal(libc::SIGINT, libc::SIG_DFL);
                 rustix::process::setsid()?;
                 Ok(rustix::process::ioctl_tiocsctty(std::io::stdin())?)
             })
