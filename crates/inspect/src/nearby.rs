@@ -69,11 +69,15 @@ pub fn libraries(process: &Process) -> Vec<Neighbour> {
         .take(MAX_TREES)
         .for_each(|tree| walk.below(tree, MAX_DEPTH));
     walk.below(Path::new("."), 0);
-    for prefix in ["CONDA_PREFIX", "VIRTUAL_ENV"]
+    for prefix in ["CONDA_PREFIX", "VIRTUAL_ENV", "CMAKE_PREFIX_PATH"]
         .into_iter()
-        .filter_map(std::env::var_os)
+        .flat_map(folders_in)
     {
-        walk.below(&Path::new(&prefix).join("lib"), 0);
+        walk.below(&prefix.join("lib"), 0);
+        walk.below(&prefix.join("lib64"), 0);
+    }
+    for folder in folders_in("LIBRARY_PATH") {
+        walk.below(&folder, 0);
     }
     folders(true).for_each(|folder| walk.below(folder, 0));
     walk.found.extend(
@@ -99,6 +103,12 @@ pub fn libraries(process: &Process) -> Vec<Neighbour> {
             is_close: index < close,
         })
         .collect()
+}
+
+fn folders_in(variable: &str) -> Vec<PathBuf> {
+    std::env::var_os(variable)
+        .map(|list| std::env::split_paths(&list).collect())
+        .unwrap_or_default()
 }
 
 /// What lies below such a folder has nothing to do with a file in it.
