@@ -5,7 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::process::Process;
-use super::search::{Via, is_in_system};
+use super::search::{Via, folders_in, is_in_system};
 
 /// The walk below each starting folder is bounded, so that a huge tree costs little.
 const MAX_DEPTH: usize = 4;
@@ -103,12 +103,6 @@ pub fn libraries(process: &Process) -> Vec<Neighbour> {
             is_close: index < close,
         })
         .collect()
-}
-
-fn folders_in(variable: &str) -> Vec<PathBuf> {
-    std::env::var_os(variable)
-        .map(|list| std::env::split_paths(&list).collect())
-        .unwrap_or_default()
 }
 
 /// What lies below such a folder has nothing to do with a file in it.

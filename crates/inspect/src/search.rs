@@ -319,13 +319,20 @@ pub fn is_in_system(path: &Path) -> bool {
         .any(|folder| path.starts_with(folder))
 }
 
+/// The folders that a variable of this process lists.
+pub fn folders_in(variable: &str) -> Vec<PathBuf> {
+    std::env::var_os(variable)
+        .map(|list| std::env::split_paths(&list).collect())
+        .unwrap_or_default()
+}
+
 /// The file that a shell would run for a command's name.
 pub fn find_program(name: &Path) -> Option<PathBuf> {
     if name.components().count() != 1 {
         return None;
     }
-    let folders = std::env::var_os("PATH")?;
-    std::env::split_paths(&folders)
+    folders_in("PATH")
+        .into_iter()
         .map(|folder| folder.join(name))
         .find(|path| path.is_file())
 }
