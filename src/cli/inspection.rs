@@ -6,7 +6,7 @@ use std::rc::Rc;
 use super::output;
 use triage_engine::catalogue::Catalogue;
 use triage_engine::diagnosis::Diagnosis;
-use triage_inspect::{self as inspect, Elf, Environment, LogContext, Machine};
+use triage_inspect::{self as inspect, Elf, LogContext, Machine};
 
 #[derive(clap::Args)]
 pub struct HostFiles {
@@ -52,7 +52,6 @@ impl InspectOption {
                 .iter()
                 .filter_map(|log| Some(log.parent()?.to_owned()))
                 .collect(),
-            environment: Environment::current(),
             command: Vec::new(),
         };
         Ok(Some(Machine::new(catalogue.knowledge(), context)))

@@ -4,8 +4,6 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use regex::Regex;
-
 use super::backtrace;
 use super::destination::Destination;
 use super::inspection::HostFiles;
@@ -15,7 +13,7 @@ use super::project_args::ProjectArgs;
 use crate::builtin;
 use crate::run::Rerun;
 use triage_engine::{Input, Options, Report};
-use triage_inspect::{self as inspect, Environment, LogContext, Machine};
+use triage_inspect::{self as inspect, LogContext, Machine};
 
 /// Run a command, and if it fails, diagnose its output and look at this machine
 #[derive(clap::Args)]
@@ -133,14 +131,6 @@ fn context(args: &Args) -> anyhow::Result<LogContext> {
         .clone()
         .chain(whole.flat_map(|argument| argument.split([' ', ';', '&', '|'])))
         .collect();
-    let mut environment = Environment::current();
-    if let Some(folders) = library_path_in(&args.command) {
-        let inherited = environment.library_path.to_string_lossy();
-        environment.library_path = folders
-            .replace(['"', '\''], "")
-            .replace("$LD_LIBRARY_PATH", &inherited)
-            .into();
-    }
     let paths = words
         .iter()
         .filter(|word| word.contains('/'))
@@ -153,23 +143,10 @@ fn context(args: &Args) -> anyhow::Result<LogContext> {
         programs: with.iter().cloned().chain(named).collect(),
         with,
         folders: Vec::new(),
-        environment,
         command: (args
             .command
             .iter()
             .map(|word| word.to_string_lossy().into()))
         .collect(),
     })
-}
-
-/// The last assignment to `LD_LIBRARY_PATH`: an argument of `env`, or a word of a script for `sh -c`.
-fn library_path_in(command: &[OsString]) -> Option<&str> {
-    let assignment =
-        Regex::new(r#"^LD_LIBRARY_PATH=(\S*)$|\bLD_LIBRARY_PATH=((?:'[^']*'|"[^"]*"|[^\s;&|])*)"#)
-            .ok()?;
-    let arguments = command.iter().filter_map(|argument| argument.to_str());
-    let last = arguments
-        .flat_map(|argument| assignment.captures_iter(argument))
-        .last()?;
-    Some(last.get(1).or(last.get(2))?.as_str())
 }

@@ -63,7 +63,7 @@ pub fn diagnose_file(
         project.catalogue().knowledge(),
         file,
         with,
-        &Environment::current(),
+        &Environment::default(),
     );
     let mut faults = analysis.loading_faults();
     if faults.is_empty() {

@@ -33,7 +33,6 @@ use elf::Unreadable;
 pub use file::{Outcome, diagnose_file};
 pub use log::LogContext;
 pub use machine::Machine;
-pub use search::Environment;
 
 /// Opens a file that the user names. A bare name that is no file here is sought on `PATH`.
 pub fn open(path: &Path) -> anyhow::Result<Rc<Elf>> {

@@ -24,7 +24,6 @@ pub struct LogContext {
     pub with: Vec<Rc<Elf>>,
     /// Where relative paths may start, besides the current folder.
     pub folders: Vec<PathBuf>,
-    pub environment: Environment,
     /// The command that failed, if `triage` ran it.
     pub command: Vec<String>,
 }
@@ -32,6 +31,7 @@ pub struct LogContext {
 pub struct LogInspector<'a> {
     pub(crate) knowledge: &'a Knowledge,
     pub context: LogContext,
+    environment: Environment,
     opened: RefCell<HashMap<PathBuf, Option<Rc<Elf>>>>,
     /// By the paths of the file and of what was loaded before it.
     examined: RefCell<HashMap<Vec<PathBuf>, Rc<Analysis<'a>>>>,
@@ -119,10 +119,11 @@ fn undefined_symbol(analysis: &Analysis<'_>, symbol: &str) -> Option<Observation
 }
 
 impl<'a> LogInspector<'a> {
-    pub fn new(knowledge: &'a Knowledge, context: LogContext) -> Self {
+    pub fn new(knowledge: &'a Knowledge, context: LogContext, environment: Environment) -> Self {
         Self {
             knowledge,
             context,
+            environment,
             opened: RefCell::default(),
             examined: RefCell::default(),
         }
@@ -152,7 +153,7 @@ impl<'a> LogInspector<'a> {
                 self.knowledge,
                 file.clone(),
                 &with,
-                &self.context.environment,
+                &self.environment,
             ))
         };
         self.examined

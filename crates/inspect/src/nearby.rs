@@ -5,7 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::process::Process;
-use super::search::{Via, folders_in, is_in_system};
+use super::search::{Via, is_in_system};
 
 /// The walk below each starting folder is bounded, so that a huge tree costs little.
 const MAX_DEPTH: usize = 4;
@@ -69,14 +69,15 @@ pub fn libraries(process: &Process) -> Vec<Neighbour> {
         .take(MAX_TREES)
         .for_each(|tree| walk.below(tree, MAX_DEPTH));
     walk.below(Path::new("."), 0);
+    let environment = &process.loader.environment;
     for prefix in ["CONDA_PREFIX", "VIRTUAL_ENV", "CMAKE_PREFIX_PATH"]
         .into_iter()
-        .flat_map(folders_in)
+        .flat_map(|name| environment.folders(name))
     {
         walk.below(&prefix.join("lib"), 0);
         walk.below(&prefix.join("lib64"), 0);
     }
-    for folder in folders_in("LIBRARY_PATH") {
+    for folder in environment.folders("LIBRARY_PATH") {
         walk.below(&folder, 0);
     }
     folders(true).for_each(|folder| walk.below(folder, 0));

@@ -12,19 +12,25 @@ use super::privilege::{Privilege, is_set_user_id};
 /// More folders in one list than this are a sign of damage.
 const MAX_FOLDERS: usize = 512;
 
-/// The variables that steer the loader.
+/// The variables of this process, and those that a command sets over them.
 #[derive(Clone, Default)]
-pub struct Environment {
-    pub library_path: OsString,
-    pub preload: String,
-}
+pub struct Environment(Vec<(String, String)>);
 
 impl Environment {
-    pub fn current() -> Self {
-        Self {
-            library_path: std::env::var_os("LD_LIBRARY_PATH").unwrap_or_default(),
-            preload: std::env::var("LD_PRELOAD").unwrap_or_default(),
-        }
+    pub fn set(&mut self, name: &str, value: String) {
+        self.0.push((name.to_owned(), value));
+    }
+
+    pub fn get(&self, name: &str) -> Option<OsString> {
+        let set = self.0.iter().rfind(|(other, _)| other == name);
+        set.map(|(_, value)| value.into())
+            .or_else(|| std::env::var_os(name))
+    }
+
+    /// The folders that a variable lists.
+    pub fn folders(&self, name: &str) -> Vec<PathBuf> {
+        let list = self.get(name).filter(|list| !list.is_empty());
+        list.iter().flat_map(std::env::split_paths).collect()
     }
 }
 
@@ -64,7 +70,8 @@ pub struct Loader {
     cache_path: Option<PathBuf>,
     hwcaps: Hwcaps,
     default_folders: Vec<PathBuf>,
-    environment: Environment,
+    library_path: OsString,
+    pub environment: Environment,
 }
 
 impl Loader {
@@ -108,6 +115,7 @@ impl Loader {
             cache: cache_path.as_deref().map(cache::read).unwrap_or_default(),
             cache_path,
             default_folders,
+            library_path: environment.get("LD_LIBRARY_PATH").unwrap_or_default(),
             environment: environment.clone(),
         }
     }
@@ -125,11 +133,9 @@ impl Loader {
                     && self.default_folders.iter().any(is_marked)
         };
         let separators = [':', ' ', '\n', '\t'];
-        let names = self
-            .environment
-            .preload
-            .split(separators)
-            .filter(is_allowed);
+        let preload = self.environment.get("LD_PRELOAD").unwrap_or_default();
+        let preload = preload.to_string_lossy();
+        let names = preload.split(separators).filter(is_allowed);
         names
             .chain(listed.split(separators))
             .filter(|name| !name.is_empty())
@@ -153,7 +159,7 @@ impl Loader {
             places.extend(chain.iter().flat_map(rpath));
         }
         if self.privilege.is_none() {
-            places.extend(self.folders(&self.environment.library_path, program, Via::LibraryPath));
+            places.extend(self.folders(&self.library_path, program, Via::LibraryPath));
         }
         if self.is_musl {
             places.extend(
@@ -186,9 +192,7 @@ impl Loader {
 
     /// The folders of `LD_LIBRARY_PATH`, if the loader ignores it.
     pub fn ignored_folders(&self, program: &Requester<'_>) -> Vec<(PathBuf, Via)> {
-        let ignored = self
-            .privilege
-            .map(|_| self.environment.library_path.as_os_str());
+        let ignored = self.privilege.map(|_| self.library_path.as_os_str());
         self.folders(ignored.unwrap_or_default(), program, Via::LibraryPath)
     }
 
@@ -319,19 +323,13 @@ pub fn is_in_system(path: &Path) -> bool {
         .any(|folder| path.starts_with(folder))
 }
 
-/// The folders that a variable of this process lists.
-pub fn folders_in(variable: &str) -> Vec<PathBuf> {
-    std::env::var_os(variable)
-        .map(|list| std::env::split_paths(&list).collect())
-        .unwrap_or_default()
-}
-
 /// The file that a shell would run for a command's name.
 pub fn find_program(name: &Path) -> Option<PathBuf> {
     if name.components().count() != 1 {
         return None;
     }
-    folders_in("PATH")
+    Environment::default()
+        .folders("PATH")
         .into_iter()
         .map(|folder| folder.join(name))
         .find(|path| path.is_file())

@@ -2,9 +2,10 @@
 
 use std::path::PathBuf;
 
+use semver::{Version, VersionReq};
 use toml::{Table, Value};
 
-use super::{Machine, path, read, text_of};
+use super::{Machine, entries, path, read, text_of};
 use triage_engine::facts::{Observations, Scope};
 
 /// One that the error names, and of which the project and one of its dependencies each use another version.
@@ -27,15 +28,58 @@ pub fn doubled_crate(machine: &Machine<'_>, scope: &Scope<'_>) -> Option<Observa
             let is_direct = direct.iter().any(|(name, _)| *name == asker);
             let theirs = dependencies(other).find(|one| one.0 == name)?.1?;
             (is_direct && theirs != ours).then(|| {
-                vec![
+                let mut facts = vec![
                     read("inspect.crate", name),
                     read("inspect.asker", asker),
                     read("inspect.present", ours),
                     read("inspect.wanted", theirs),
-                ]
+                ];
+                let is_ours_newer = Version::parse(ours).ok() > Version::parse(theirs).ok();
+                let release = is_ours_newer.then(|| release_for(machine, asker, name, ours));
+                facts.extend(
+                    release
+                        .flatten()
+                        .map(|one| read("inspect.requirement", &one)),
+                );
+                facts
             })
         })
     })
+}
+
+/// The newest release of `asker` that takes this version of a crate, from Cargo's copy of the index.
+fn release_for(machine: &Machine<'_>, asker: &str, name: &str, version: &str) -> Option<String> {
+    let version = Version::parse(version).ok()?;
+    let shard = match asker.len() {
+        ..=2 => asker.len().to_string(),
+        3 => format!("3/{}", asker.get(..1)?),
+        _ => format!("{}/{}", asker.get(..2)?, asker.get(2..4)?),
+    };
+    let file = format!(".cache/{shard}/{asker}").to_lowercase();
+    let mut indexes = entries(cargo_home(machine)?.join("registry/index")).into_iter();
+    let index = indexes.find_map(|index| text_of(index.join(&file)))?;
+    machine.note("Cargo's index".to_owned());
+    let takes = |needed: &serde_json::Value| {
+        let range = needed["req"]
+            .as_str()
+            .and_then(|range| VersionReq::parse(range).ok());
+        needed["name"] == name
+            && needed["kind"] != "dev"
+            && range.is_some_and(|range| range.matches(&version))
+    };
+    let releases = index.split('\0').filter_map(|entry| {
+        let release: serde_json::Value = serde_json::from_str(entry).ok()?;
+        let fits = release["yanked"] != true && release["deps"].as_array()?.iter().any(takes);
+        Version::parse(release["vers"].as_str()?)
+            .ok()
+            .filter(|one| fits && one.pre.is_empty())
+    });
+    Some(format!("{asker}@{}", releases.max()?))
+}
+
+fn cargo_home(machine: &Machine<'_>) -> Option<PathBuf> {
+    let named = machine.command.variable("CARGO_HOME").map(PathBuf::from);
+    named.or_else(|| Some(std::env::home_dir()?.join(".cargo")))
 }
 
 /// The lock file gives a version only where it has several.
@@ -50,13 +94,7 @@ fn dependencies(package: &Value) -> impl Iterator<Item = (&str, Option<&str>)> {
 /// rustup's folder, if another Cargo comes before it on `PATH`.
 pub fn hidden_rustup(machine: &Machine<'_>, scope: &Scope<'_>) -> Option<Observations> {
     scope.value("inspect_rust_too_old")?;
-    let usual = || Some(std::env::home_dir()?.join(".cargo"));
-    let home = machine
-        .command
-        .variable("CARGO_HOME")
-        .map(PathBuf::from)
-        .or_else(usual)?;
-    let folder = home.join("bin");
+    let folder = cargo_home(machine)?.join("bin");
     let mut on_path = machine.command.search_path("PATH").into_iter();
     let first = on_path.find(|folder| folder.join("cargo").is_file())?;
     let is_hidden =

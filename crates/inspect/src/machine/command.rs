@@ -1,8 +1,12 @@
 //! The command that failed, seen through `env`, `timeout` and `sh -c`.
 
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use regex::{Captures, Regex};
 
 use crate::elf::file_name;
+use crate::search::Environment;
 use triage_engine::template::Text;
 
 const WRAPPERS: &[&str] = &[
@@ -16,12 +20,16 @@ const REMOTE: &[&str] = &[
     "cibuildwheel", "adb",
 ];
 
+/// `$NAME` or `${NAME}`.
+static VARIABLE: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"(?-u)\$(?:(\w+)|\{(\w+)\})").expect("a valid pattern"));
+
 #[derive(Default)]
 pub struct Command {
     typed: Vec<String>,
     /// Each program with its arguments.
     pub parts: Vec<Vec<String>>,
-    variables: Vec<(String, String)>,
+    pub environment: Environment,
 }
 
 impl Command {
@@ -46,7 +54,7 @@ impl Command {
         while let [first, rest @ ..] = words {
             let is_option = first.starts_with(|c: char| c == '-' || c.is_ascii_digit());
             if let Some((name, value)) = first.split_once('=').filter(|_| !is_option) {
-                self.variables.push((name.to_owned(), value.to_owned()));
+                self.environment.set(name, self.expand(value));
             } else if WRAPPERS.contains(&&*program(words)) {
                 is_wrapped = true;
             } else if !(is_wrapped && is_option) {
@@ -61,13 +69,21 @@ impl Command {
                     && option.starts_with('-')
                     && option.ends_with('c') =>
             {
-                let script = script.replace([';', '\n'], " ; ");
+                let script = part_commands(script);
                 let words = shlex::split(&script).unwrap_or_default();
                 let parts = words.split(|word| ["&&", "||", "|", ";"].contains(&&**word));
                 parts.for_each(|part| self.add(part));
             }
             _ => self.parts.push(words.to_vec()),
         }
+    }
+
+    fn expand(&self, value: &str) -> String {
+        let of_name = |found: &Captures<'_>| {
+            let (_, [name]) = found.extract();
+            self.variable(name).unwrap_or_default()
+        };
+        VARIABLE.replace_all(value, of_name).into_owned()
     }
 
     pub fn runs_elsewhere(&self) -> bool {
@@ -87,14 +103,11 @@ impl Command {
     }
 
     pub fn variable_if_set(&self, name: &str) -> Option<String> {
-        let set = self.variables.iter().rfind(|(other, _)| other == name);
-        set.map(|(_, value)| value.clone())
-            .or_else(|| std::env::var(name).ok())
+        self.environment.get(name)?.into_string().ok()
     }
 
     pub fn search_path(&self, name: &str) -> Vec<PathBuf> {
-        let folders = self.variable(name);
-        folders.iter().flat_map(std::env::split_paths).collect()
+        self.environment.folders(name)
     }
 
     /// Those that it changes to.
@@ -114,6 +127,18 @@ impl Command {
     pub fn text(&self) -> Option<Text> {
         text(&self.typed)
     }
+}
+
+/// Makes a word of each `;` and line break outside quotes.
+fn part_commands(script: &str) -> String {
+    let pieces = Regex::new(r#"('[^']*'|"[^"]*")|[;\n]"#).expect("a valid pattern");
+    let spaced = |found: &Captures<'_>| {
+        found
+            .get(1)
+            .map_or(" ; ", |quoted| quoted.as_str())
+            .to_owned()
+    };
+    pieces.replace_all(script, spaced).into_owned()
 }
 
 /// The user's own words, quoted for a shell. None if they would not stand as one piece of code.

@@ -109,9 +109,10 @@ impl SearchTime {
 
 impl<'a> Machine<'a> {
     pub fn new(knowledge: &'a Knowledge, context: LogContext) -> Self {
+        let command = Command::new(&context.command);
         Self {
-            command: Command::new(&context.command),
-            binaries: LogInspector::new(knowledge, context),
+            binaries: LogInspector::new(knowledge, context, command.environment.clone()),
+            command,
             search_time: SearchTime::default(),
             looked_at: RefCell::default(),
             disk: OnceCell::new(),
@@ -171,7 +172,7 @@ impl Inspector for Machine<'_> {
         }
         system::fact(self, name)
             .or_else(|| python::fact(self, name, scope))
-            .or_else(|| build_files::cmake::fact(self, name, scope))
+            .or_else(|| build_files::fact(self, name, scope))
             .or_else(|| gpu::fact(self, name))
     }
 

@@ -2,6 +2,7 @@
 
 use std::cell::OnceCell;
 use std::env::consts;
+use std::ops::Bound;
 use std::path::{Path, PathBuf};
 
 use pep508_rs::pep440_rs::{Version, VersionSpecifiers, release_specifiers_to_ranges};
@@ -233,6 +234,17 @@ pub fn specifiers(requirement: &Requirement) -> Option<&VersionSpecifiers> {
         VersionOrUrl::VersionSpecifier(specifiers) => Some(specifiers),
         VersionOrUrl::Url(_) => None,
     }
+}
+
+/// The lowest and the highest version that fit.
+pub fn bounds(requirement: &Requirement) -> (Bound<Version>, Bound<Version>) {
+    let range = specifiers(requirement)
+        .cloned()
+        .map(release_specifiers_to_ranges);
+    let ends = range.as_ref().and_then(|range| range.bounding_range());
+    ends.map_or((Bound::Unbounded, Bound::Unbounded), |(low, high)| {
+        (low.cloned(), high.cloned())
+    })
 }
 
 /// Whether no version fits both.

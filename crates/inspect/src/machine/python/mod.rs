@@ -4,6 +4,7 @@ mod distributions;
 mod faults;
 mod interpreter;
 mod neighbours;
+mod pins;
 mod pip;
 
 use std::cell::RefCell;

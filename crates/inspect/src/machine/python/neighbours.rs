@@ -3,9 +3,9 @@
 use std::ops::Bound;
 
 use pep508_rs::Requirement;
-use pep508_rs::pep440_rs::{Version, release_specifiers_to_ranges};
+use pep508_rs::pep440_rs::Version;
 
-use super::distributions::{Distribution, Environment, are_disjoint, specifiers};
+use super::distributions::{Distribution, Environment, are_disjoint, bounds};
 
 /// More would make the command too long to read.
 const MAX_ADDED: usize = 6;
@@ -88,17 +88,6 @@ fn dragged_down<'e>(environment: &'e Environment, wanted: &[&Requirement]) -> Ve
     let dependencies = lowered.flat_map(|one| environment.requirements_of(one));
     let capped = dependencies.filter(|one| bounds(one).1 != Bound::Unbounded);
     capped.map(|one| one.name.as_ref()).collect()
-}
-
-/// The lowest and the highest version that fit.
-fn bounds(requirement: &Requirement) -> (Bound<Version>, Bound<Version>) {
-    let range = specifiers(requirement)
-        .cloned()
-        .map(release_specifiers_to_ranges);
-    let ends = range.as_ref().and_then(|range| range.bounding_range());
-    ends.map_or((Bound::Unbounded, Bound::Unbounded), |(low, high)| {
-        (low.cloned(), high.cloned())
-    })
 }
 
 /// Whether the newest release that fits `wanted` may lie outside `limit`.

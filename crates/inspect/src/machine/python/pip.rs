@@ -6,7 +6,7 @@ use pep508_rs::Requirement;
 
 use super::distributions::Environment;
 use super::interpreter::Interpreter;
-use super::{environment, neighbours};
+use super::{environment, neighbours, pins};
 use crate::machine::{Machine, arguments, short};
 use crate::search::find_program;
 use triage_engine::facts::Scope;
@@ -88,6 +88,12 @@ pub fn adapt(machine: &Machine<'_>, fix: &mut Vec<Text>, scope: &Scope<'_>) {
     let pip = bypass.unwrap_or_default() + &pip;
     // What is installed will change first, and a name must not bring a removed package back.
     let removes = fix.iter().any(|step| step.plain().contains(" uninstall "));
+    let shown = fix[first].to_string();
+    let wanted = shown
+        .split('`')
+        .find_map(after_install)
+        .and_then(shlex::split);
+    let pins = wanted.and_then(|wanted| pins::to_change(&environment, &wanted));
     for step in &mut fix[first..ours] {
         step.extend_commands(|command| {
             let wanted = shlex::split(after_install(command).filter(|_| !removes)?)?;
@@ -106,6 +112,10 @@ pub fn adapt(machine: &Machine<'_>, fix: &mut Vec<Text>, scope: &Scope<'_>) {
             }
             step.replace_command(spelling, &pip);
         }
+    }
+    // A step that speaks of the file has its own edit.
+    if let Some(pins) = pins.filter(|_| !shown.contains("requirements.txt")) {
+        fix[first].append(pins);
     }
     if is_refused {
         fix.insert(first + 1, Text::written(OWN_VENV));

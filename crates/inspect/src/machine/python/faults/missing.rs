@@ -7,9 +7,9 @@ use pep508_rs::Requirement;
 
 use super::{Failure, top_of};
 use crate::machine::command::program;
-use crate::machine::python::active_prefixes;
 use crate::machine::python::distributions::{Distribution, Environment, argument, normalised};
 use crate::machine::python::interpreter::Interpreter;
+use crate::machine::python::{active_prefixes, pins};
 use crate::machine::{entries, nearby_path, path, read, text_of, word};
 use triage_engine::facts::Observations;
 
@@ -185,10 +185,7 @@ impl Failure<'_, '_, '_> {
             let whole = whole.map(|extra| format!("{}[{extra}]=={}", asker.name, asker.version));
             return Some(extra_missing(asker, requirement, whole));
         }
-        let listed = text_of("requirements.txt").unwrap_or_default();
-        let mut listed = listed
-            .lines()
-            .filter_map(|line| line.split('#').next()?.trim().parse::<Requirement>().ok());
+        let mut listed = pins::listed().into_iter();
         if let Some(requirement) = listed.find(|one| self.provides_missing(one)) {
             return Some(vec![
                 fault("requirements-not-installed"),

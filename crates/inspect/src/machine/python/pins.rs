@@ -1,0 +1,49 @@
+//! The project's `requirements.txt`, and the pins in it that a `pip install` leaves behind.
+
+use std::ops::Bound;
+
+use pep508_rs::Requirement;
+
+use super::distributions::{Environment, are_disjoint, argument, bounds};
+use crate::machine::text_of;
+use triage_engine::template::Text;
+
+pub fn listed() -> Vec<Requirement> {
+    let text = text_of("requirements.txt").unwrap_or_default();
+    let lines = text.lines().filter_map(|line| line.split('#').next());
+    lines.filter_map(|line| line.trim().parse().ok()).collect()
+}
+
+/// A sentence for the step that gives these arguments to `pip install`, if the file would undo it.
+pub fn to_change(environment: &Environment, arguments: &[String]) -> Option<Text> {
+    let upgrades = arguments
+        .iter()
+        .any(|word| word == "-U" || word == "--upgrade");
+    let wanted = arguments
+        .iter()
+        .filter_map(|word| word.parse::<Requirement>().ok());
+    let listed = listed();
+    let changes = wanted.filter_map(|wanted| {
+        let pin = listed.iter().find(|pin| pin.name == wanted.name)?;
+        let is_exact =
+            matches!(bounds(pin), (Bound::Included(low), Bound::Included(high)) if low == high);
+        let rises = upgrades && is_exact && environment.satisfies(pin);
+        (rises || are_disjoint(pin, &wanted)).then(|| (argument(pin), argument(&wanted)))
+    });
+    let mut text = Text::default();
+    for (index, (old, new)) in changes.enumerate() {
+        let lead = match index {
+            0 => " So that the next install keeps this, change `requirements.txt`: `",
+            _ => ", and `",
+        };
+        text.append(Text::written(lead));
+        text.append(Text::reported(&old));
+        text.append(Text::written("` to `"));
+        text.append(Text::reported(&new));
+        text.append(Text::written("`"));
+    }
+    (text != Text::default()).then(|| {
+        text.append(Text::written("."));
+        text
+    })
+}
