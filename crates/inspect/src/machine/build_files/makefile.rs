@@ -4,7 +4,7 @@ use crate::machine::{Machine, text_of};
 
 pub fn line(machine: &Machine<'_>, is_for_linker: bool) -> Option<usize> {
     // With these, make reads another file.
-    let mut words = machine.command.plain()?.iter();
+    let mut words = machine.command.parts.iter().flatten();
     if words.any(|word| word.starts_with("-C") || word.starts_with("-f")) {
         return None;
     }
