@@ -219,6 +219,8 @@ fn write(
     revision: Revision,
 ) -> Result<()> {
     let mut writer: IndexWriter = index.writer_with_num_threads(1, WRITER_MEMORY)?;
+    // A writer that was killed leaves files under the names that this commit will use.
+    writer.garbage_collect_files().wait()?;
     let mut merging = LogMergePolicy::default();
     merging.set_del_docs_ratio_before_merge(0.2);
     writer.set_merge_policy(Box::new(merging));

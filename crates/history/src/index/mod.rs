@@ -218,6 +218,35 @@ mod tests {
     use crate::{Change, History};
 
     #[test]
+    fn an_update_that_was_killed_before_its_commit_is_made_again() {
+        let data = tempfile::tempdir().unwrap();
+        let History { store, indexes, .. } = History::open(data.path()).unwrap();
+        let repository = store.register("acme/widget", None, None).unwrap();
+        let thread = |number, title: &str| {
+            Change::Thread(Thread {
+                number,
+                title: title.into(),
+                ..Thread::default()
+            })
+        };
+        let threads = (1..=20).map(|number| thread(number, "Memory grows"));
+        store.apply(&repository, threads).unwrap();
+        indexes.update(&store, &repository).unwrap();
+        let meta = indexes.folder(&repository).0.join("meta.json");
+        let committed = fs::read(&meta).unwrap();
+
+        store.apply(&repository, [thread(1, "It hangs")]).unwrap();
+        indexes.update(&store, &repository).unwrap();
+        // A commit writes this file last.
+        fs::write(meta, committed).unwrap();
+        let state = || indexes.status(&store, &repository).unwrap().0;
+        assert_eq!(state(), IndexState::Behind);
+
+        indexes.update(&store, &repository).unwrap();
+        assert_eq!(state(), IndexState::Current);
+    }
+
+    #[test]
     fn a_failed_search_rebuilds_only_a_damaged_index() {
         let data = tempfile::tempdir().unwrap();
         let History { store, indexes, .. } = History::open(data.path()).unwrap();
