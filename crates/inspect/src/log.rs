@@ -68,7 +68,7 @@ impl LogInspector<'_> {
         let found = if let Some(symbol) = scope.value("symbol") {
             files.find_map(|file| {
                 undefined_symbol(
-                    &*self.examine_as_loaded(file, with(file))?,
+                    &*self.examine_as_loaded(scope, file, with(file))?,
                     &symbol.text.plain(),
                 )
             })
@@ -83,7 +83,12 @@ impl LogInspector<'_> {
             let mut programs = files.filter(|file| {
                 file.dynamic.is_program && (!is_in_system(&file.path) || is_given(file))
             });
-            programs.find_map(|file| Some(self.examine_as_loaded(file, with(file))?.dependencies()))
+            programs.find_map(|file| {
+                Some(
+                    self.examine_as_loaded(scope, file, with(file))?
+                        .dependencies(),
+                )
+            })
         } else {
             let line = scope
                 .value("inspect_line")
@@ -92,7 +97,8 @@ impl LogInspector<'_> {
             let words: Vec<_> = line
                 .split(|c: char| !c.is_alphanumeric() && !"_.+-".contains(c))
                 .collect();
-            let mut faults = files.flat_map(|file| self.examine(file, with(file)).loading_faults());
+            let mut faults =
+                files.flat_map(|file| self.examine(scope, file, with(file)).loading_faults());
             faults
                 .find(|fault| {
                     fault
@@ -142,7 +148,7 @@ impl<'a> LogInspector<'a> {
         paths
     }
 
-    fn examine(&self, file: &Rc<Elf>, with: Vec<Rc<Elf>>) -> Rc<Analysis<'a>> {
+    fn examine(&self, scope: &Scope<'_>, file: &Rc<Elf>, with: Vec<Rc<Elf>>) -> Rc<Analysis<'a>> {
         let key = [file]
             .into_iter()
             .chain(&with)
@@ -153,7 +159,7 @@ impl<'a> LogInspector<'a> {
                 self.knowledge,
                 file.clone(),
                 &with,
-                &self.environment,
+                &self.environment_of_build(scope),
             ))
         };
         self.examined
@@ -163,19 +169,33 @@ impl<'a> LogInspector<'a> {
             .clone()
     }
 
+    /// With the `-L` folders of the log and of the command in `LIBRARY_PATH`, which is searched for copies.
+    fn environment_of_build(&self, scope: &Scope<'_>) -> Environment {
+        let words = self.context.command.iter().flat_map(|one| one.split(' '));
+        let mut folders = self.environment.folders("LIBRARY_PATH");
+        folders.extend(words.filter_map(|word| Some(word.strip_prefix("-L")?.into())));
+        folders.extend(texts(scope, "inspect_link_folders"));
+        let mut environment = self.environment.clone();
+        if let Ok(list) = std::env::join_paths(folders) {
+            environment.set("LIBRARY_PATH", list.to_string_lossy().into());
+        }
+        environment
+    }
+
     /// The log shows that all libraries were found. One that the search misses was loaded by the
     /// host, as PyTorch's are; that is taken to be the copy nearby if there is only one.
     fn examine_as_loaded(
         &self,
+        scope: &Scope<'_>,
         file: &Rc<Elf>,
         mut with: Vec<Rc<Elf>>,
     ) -> Option<Rc<Analysis<'a>>> {
-        let first = self.examine(file, with.clone());
+        let first = self.examine(scope, file, with.clone());
         for missing in &first.process.missing {
             let mut copies = first.copies_of(&missing.name);
             with.push(Rc::new(copies.next().filter(|_| copies.next().is_none())?));
         }
-        Some(self.examine(file, with)).filter(|analysis| analysis.process.missing.is_empty())
+        Some(self.examine(scope, file, with)).filter(|analysis| analysis.process.missing.is_empty())
     }
 
     fn binaries(&self, scope: &Scope<'_>, fact: &str) -> Vec<Rc<Elf>> {

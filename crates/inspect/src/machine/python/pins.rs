@@ -19,11 +19,24 @@ pub fn to_change(environment: &Environment, arguments: &[String]) -> Option<Text
     let upgrades = arguments
         .iter()
         .any(|word| word == "-U" || word == "--upgrade");
-    let wanted = arguments
-        .iter()
-        .filter_map(|word| word.parse::<Requirement>().ok());
+    let named = arguments.iter().filter_map(|word| word.parse().ok());
+    let mut wanted: Vec<Requirement> = named.collect();
+    if upgrades {
+        // What a package holds with `==` or `<=` moves with it, as `jaxlib` does with `jax`.
+        let installed = wanted
+            .iter()
+            .filter_map(|one| environment.named(one.name.as_ref()));
+        let capped = installed.flat_map(|one| environment.requirements_of(one));
+        let capped =
+            Vec::from_iter(capped.filter(|one| matches!(bounds(one).1, Bound::Included(_))));
+        for dependency in capped {
+            if wanted.iter().all(|one| one.name != dependency.name) {
+                wanted.extend(dependency.name.as_ref().parse::<Requirement>().ok());
+            }
+        }
+    }
     let listed = listed();
-    let changes = wanted.filter_map(|wanted| {
+    let changes = wanted.into_iter().filter_map(|wanted| {
         let pin = listed.iter().find(|pin| pin.name == wanted.name)?;
         let is_exact =
             matches!(bounds(pin), (Bound::Included(low), Bound::Included(high)) if low == high);
