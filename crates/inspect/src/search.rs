@@ -70,7 +70,6 @@ pub struct Loader {
     cache_path: Option<PathBuf>,
     hwcaps: Hwcaps,
     default_folders: Vec<PathBuf>,
-    library_path: OsString,
     pub environment: Environment,
 }
 
@@ -115,7 +114,6 @@ impl Loader {
             cache: cache_path.as_deref().map(cache::read).unwrap_or_default(),
             cache_path,
             default_folders,
-            library_path: environment.get("LD_LIBRARY_PATH").unwrap_or_default(),
             environment: environment.clone(),
         }
     }
@@ -159,7 +157,7 @@ impl Loader {
             places.extend(chain.iter().flat_map(rpath));
         }
         if self.privilege.is_none() {
-            places.extend(self.folders(&self.library_path, program, Via::LibraryPath));
+            places.extend(self.library_path(program));
         }
         if self.is_musl {
             places.extend(
@@ -192,8 +190,13 @@ impl Loader {
 
     /// The folders of `LD_LIBRARY_PATH`, if the loader ignores it.
     pub fn ignored_folders(&self, program: &Requester<'_>) -> Vec<(PathBuf, Via)> {
-        let ignored = self.privilege.map(|_| self.library_path.as_os_str());
-        self.folders(ignored.unwrap_or_default(), program, Via::LibraryPath)
+        let ignored = self.privilege.map(|_| self.library_path(program));
+        ignored.unwrap_or_default()
+    }
+
+    fn library_path(&self, program: &Requester<'_>) -> Vec<(PathBuf, Via)> {
+        let list = self.environment.get("LD_LIBRARY_PATH").unwrap_or_default();
+        self.folders(&list, program, Via::LibraryPath)
     }
 
     /// Each path to try for a library, in order.

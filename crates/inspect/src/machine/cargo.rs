@@ -34,13 +34,12 @@ pub fn doubled_crate(machine: &Machine<'_>, scope: &Scope<'_>) -> Option<Observa
                     read("inspect.present", ours),
                     read("inspect.wanted", theirs),
                 ];
-                let is_ours_newer = Version::parse(ours).ok() > Version::parse(theirs).ok();
-                let release = is_ours_newer.then(|| release_for(machine, asker, name, ours));
-                facts.extend(
-                    release
-                        .flatten()
-                        .map(|one| read("inspect.requirement", &one)),
-                );
+                if let Ok(ours) = Version::parse(ours)
+                    && !Version::parse(theirs).is_ok_and(|theirs| theirs >= ours)
+                    && let Some(release) = release_for(machine, asker, name, &ours)
+                {
+                    facts.push(read("inspect.requirement", &release));
+                }
                 facts
             })
         })
@@ -48,8 +47,12 @@ pub fn doubled_crate(machine: &Machine<'_>, scope: &Scope<'_>) -> Option<Observa
 }
 
 /// The newest release of `asker` that takes this version of a crate, from Cargo's copy of the index.
-fn release_for(machine: &Machine<'_>, asker: &str, name: &str, version: &str) -> Option<String> {
-    let version = Version::parse(version).ok()?;
+fn release_for(
+    machine: &Machine<'_>,
+    asker: &str,
+    name: &str,
+    version: &Version,
+) -> Option<String> {
     let shard = match asker.len() {
         ..=2 => asker.len().to_string(),
         3 => format!("3/{}", asker.get(..1)?),
@@ -65,7 +68,7 @@ fn release_for(machine: &Machine<'_>, asker: &str, name: &str, version: &str) ->
             .and_then(|range| VersionReq::parse(range).ok());
         needed["name"] == name
             && needed["kind"] != "dev"
-            && range.is_some_and(|range| range.matches(&version))
+            && range.is_some_and(|range| range.matches(version))
     };
     let releases = index.split('\0').filter_map(|entry| {
         let release: serde_json::Value = serde_json::from_str(entry).ok()?;

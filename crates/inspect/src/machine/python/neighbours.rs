@@ -6,6 +6,7 @@ use pep508_rs::Requirement;
 use pep508_rs::pep440_rs::Version;
 
 use super::distributions::{Distribution, Environment, are_disjoint, bounds};
+use super::pip::is_upgrade;
 
 /// More would make the command too long to read.
 const MAX_ADDED: usize = 6;
@@ -14,8 +15,7 @@ const LEAST_FAMILY_NAME: usize = 4;
 
 /// What to add to these arguments of `pip install`.
 pub fn to_name(environment: &Environment, arguments: &[String]) -> Vec<String> {
-    let is_upgrade = |word: &&String| ["-U", "--upgrade"].contains(&word.as_str());
-    let upgrades = arguments.iter().any(|word| is_upgrade(&word));
+    let upgrades = arguments.iter().any(|word| is_upgrade(word));
     let wanted = arguments.iter().filter(|word| !is_upgrade(word));
     // With a file or another option, what will move is not known.
     let Ok(wanted) = Result::<Vec<Requirement>, _>::from_iter(wanted.map(|word| word.parse()))

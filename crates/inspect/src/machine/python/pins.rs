@@ -5,6 +5,7 @@ use std::ops::Bound;
 use pep508_rs::Requirement;
 
 use super::distributions::{Environment, are_disjoint, argument, bounds};
+use super::pip::is_upgrade;
 use crate::machine::text_of;
 use triage_engine::template::Text;
 
@@ -16,9 +17,7 @@ pub fn listed() -> Vec<Requirement> {
 
 /// A sentence for the step that gives these arguments to `pip install`, if the file would undo it.
 pub fn to_change(environment: &Environment, arguments: &[String]) -> Option<Text> {
-    let upgrades = arguments
-        .iter()
-        .any(|word| word == "-U" || word == "--upgrade");
+    let upgrades = arguments.iter().any(|word| is_upgrade(word));
     let named = arguments.iter().filter_map(|word| word.parse().ok());
     let mut wanted: Vec<Requirement> = named.collect();
     if upgrades {

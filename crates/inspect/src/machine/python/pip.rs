@@ -39,6 +39,10 @@ pub fn has_installed(machine: &Machine<'_>, command: &[String], scope: &Scope<'_
     })
 }
 
+pub fn is_upgrade(word: &str) -> bool {
+    ["-U", "--upgrade"].contains(&word)
+}
+
 fn after_install(command: &str) -> Option<&str> {
     let mut spellings = SPELLINGS.iter();
     spellings.find_map(|pip| command.strip_prefix(pip)?.strip_prefix("install "))
@@ -89,9 +93,11 @@ pub fn adapt(machine: &Machine<'_>, fix: &mut Vec<Text>, scope: &Scope<'_>) {
     // What is installed will change first, and a name must not bring a removed package back.
     let removes = fix.iter().any(|step| step.plain().contains(" uninstall "));
     let shown = fix[first].to_string();
+    // A step that speaks of the file has its own edit.
     let wanted = shown
         .split('`')
         .find_map(after_install)
+        .filter(|_| !shown.contains("requirements.txt"))
         .and_then(shlex::split);
     let pins = wanted.and_then(|wanted| pins::to_change(&environment, &wanted));
     for step in &mut fix[first..ours] {
@@ -113,8 +119,7 @@ pub fn adapt(machine: &Machine<'_>, fix: &mut Vec<Text>, scope: &Scope<'_>) {
             step.replace_command(spelling, &pip);
         }
     }
-    // A step that speaks of the file has its own edit.
-    if let Some(pins) = pins.filter(|_| !shown.contains("requirements.txt")) {
+    if let Some(pins) = pins {
         fix[first].append(pins);
     }
     if is_refused {
